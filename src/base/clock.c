@@ -1,0 +1,18 @@
+#include "base/clock.h"
+
+#include <time.h>
+
+uint64_t clock_now(void)
+{
+    struct timespec now;
+
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
+void clock_sleep(uint64_t duration)
+{
+    struct timespec span = {(time_t)(duration / SECOND), (long)(duration % SECOND)};
+
+    (void)nanosleep(&span, NULL);
+}

@@ -1,0 +1,15 @@
+/* Monotonic time, in nanoseconds. */
+#ifndef BASE_CLOCK_H
+#define BASE_CLOCK_H
+
+#include <stdint.h>
+
+#define MICROSECOND UINT64_C(1000)
+#define MILLISECOND UINT64_C(1000000)
+#define SECOND UINT64_C(1000000000)
+#define NEVER UINT64_MAX
+
+uint64_t clock_now(void);
+void clock_sleep(uint64_t duration);
+
+#endif

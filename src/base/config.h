@@ -1,0 +1,79 @@
+/* The config file: its settings as plain data, their defaults, and the parser. */
+#ifndef BASE_CONFIG_H
+#define BASE_CONFIG_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/cpuset.h"
+#include "base/list.h"
+#include "base/log.h"
+
+enum engine_choice {
+    ENGINE_CHOICE_AUTO,
+    ENGINE_CHOICE_PAPI,
+    ENGINE_CHOICE_PERF,
+};
+
+/* What a class of clients may do; the comments give the words of the [access] section. */
+enum right {
+    RIGHT_READ = 1 << 0,          /* read: host-wide events that are being counted */
+    RIGHT_START = 1 << 1,         /* start: start them by fetching; implies read */
+    RIGHT_READ_CGROUPS = 1 << 2,  /* read_cgroups */
+    RIGHT_START_CGROUPS = 1 << 3, /* start_cgroups: implies read_cgroups */
+    RIGHT_OWN_PROCESSES = 1 << 4, /* own_processes: attach and count them, under a quota */
+    RIGHT_ALL_PROCESSES = 1 << 5, /* all_processes: implies own_processes */
+    RIGHT_CONTROL = 1 << 6,       /* control: read and store papi.control */
+    RIGHT_ALL = (1 << 7) - 1,     /* all; and "none" is 0 */
+};
+
+/* One entry of a list, with the line that it stands on. */
+struct config_entry {
+    int line;
+    char text[];
+};
+
+struct cgroup_rules {
+    uint32_t depth;      /* [cgroups] depth = 2: levels below the root that are instances */
+    bool containers;     /* [cgroups] containers = yes: and containers and jobs at any depth */
+    struct list include; /* [cgroups] include: fnmatch patterns, of struct config_entry */
+    struct list exclude; /* [cgroups] exclude: the same; it outranks the three above */
+    uint32_t limit;      /* [limits] cgroups = 1024 */
+};
+
+struct config {
+    char *path; /* for messages */
+
+    enum engine_choice engine; /* [agent] engine = auto */
+    uint64_t cache_age;        /* [agent] cache_age = 1msec, in nanoseconds */
+    double min_coverage;       /* [agent] min_coverage = 10% (or 0.1): above 0, at most 1 */
+    uint32_t auto_enable;      /* [agent] auto_enable = 120, in seconds */
+    bool auto_enable_given;    /* the file sets it, so it is obeyed to the letter */
+    bool multiplex;            /* [agent] multiplex = yes */
+    bool cpus_given;
+    struct cpuset cpus; /* [agent] cpus = all */
+
+    struct list enable; /* [events] enable: of struct config_entry */
+
+    uint32_t descriptors;      /* [limits] descriptors = 0: what the hard limit allows */
+    uint32_t processes;        /* [limits] processes = 1024 */
+    uint32_t user_processes;   /* [limits] user_processes = 16 */
+    uint32_t user_descriptors; /* [limits] user_descriptors = 2048 */
+
+    struct cgroup_rules cgroups;
+    struct list process_match; /* [processes] match: patterns of command names, as above */
+
+    unsigned pcp_rights;    /* [access] pcp = start start_cgroups */
+    unsigned user_rights;   /* [access] users = read own_processes */
+    unsigned remote_rights; /* [access] remote = read */
+};
+
+void config_defaults(struct config *config);
+/*
+ * Defaults, then the file.  A missing file is an error only if `required`.  On failure `why`
+ * begins with "PATH:LINE: " and `config` holds nothing to free.
+ */
+int config_load(struct config *config, const char *path, bool required, struct reason *why);
+void config_free(struct config *config);
+
+#endif

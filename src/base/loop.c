@@ -1,0 +1,122 @@
+#include "base/loop.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/list.h"
+
+static struct list timers;
+/* Sources sit behind one descriptor, so that a request costs the same however many there are. */
+static int sources = -1;
+
+void timer_set(struct timer *timer, uint64_t when)
+{
+    bool set = when != NEVER;
+
+    if (set && !timer->set)
+        list_append(&timers, timer);
+    else if (!set && timer->set)
+        list_remove(&timers, timer);
+    timer->set = set;
+    timer->when = when;
+}
+
+void timer_set_by(struct timer *timer, uint64_t when)
+{
+    if (!timer->set || when < timer->when)
+        timer_set(timer, when);
+}
+
+int loop_add(struct source *source)
+{
+    struct epoll_event event = {.events = EPOLLIN, .data.ptr = source};
+
+    if (sources < 0)
+        sources = epoll_create1(EPOLL_CLOEXEC);
+    if (sources < 0 || epoll_ctl(sources, EPOLL_CTL_ADD, source->fd, &event) < 0)
+        return -errno;
+    return 0;
+}
+
+void loop_remove(struct source *source)
+{
+    (void)epoll_ctl(sources, EPOLL_CTL_DEL, source->fd, NULL);
+}
+
+static struct timer *next_timer(void)
+{
+    struct timer *next = NULL;
+
+    for (size_t i = 0; i < timers.count; i++) {
+        struct timer *timer = timers.items[i];
+
+        if (next == NULL || timer->when < next->when)
+            next = timer;
+    }
+    return next;
+}
+
+/* Both runners are bounded, so that a busy timer or source cannot keep pmcd waiting. */
+static void run_timers(void)
+{
+    uint64_t now = clock_now();
+
+    for (size_t turns = timers.count; turns > 0; turns--) {
+        struct timer *timer = next_timer();
+
+        if (timer == NULL || timer->when > now)
+            break;
+        timer_set(timer, NEVER);
+        timer->fire();
+    }
+}
+
+static void run_sources(void)
+{
+    struct epoll_event event;
+
+    /* One at a time: a callback may remove and free any other source. */
+    for (int turns = 16; turns > 0 && epoll_wait(sources, &event, 1, 0) == 1; turns--) {
+        const struct source *source = event.data.ptr;
+
+        source->ready(source->context);
+    }
+}
+
+bool loop_wait(int fd, const sigset_t *mask)
+{
+    struct pollfd polled[] = {{.fd = fd, .events = POLLIN}, {.fd = sources, .events = POLLIN}};
+    const struct timer *timer = next_timer();
+    struct timespec timeout = {0};
+
+    if (timer != NULL) {
+        uint64_t now = clock_now();
+        uint64_t left = timer->when > now ? timer->when - now : 0;
+
+        timeout = (struct timespec){(time_t)(left / SECOND), (long)(left % SECOND)};
+    }
+    if (ppoll(polled, 2, timer != NULL ? &timeout : NULL, mask) < 0)
+        return false;
+    if (polled[1].revents != 0)
+        run_sources();
+    run_timers();
+    return polled[0].revents != 0;
+}
+
+void loop_catch_up(void)
+{
+    if (sources >= 0)
+        run_sources();
+    run_timers();
+}
+
+void loop_finish(void)
+{
+    if (sources >= 0)
+        (void)close(sources);
+    sources = -1;
+    list_clear(&timers);
+}
