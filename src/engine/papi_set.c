@@ -1,0 +1,222 @@
+/*
+ * The papi engine: a PAPI event set attached to one CPU.
+ *
+ * Each set ends with the CPU clock.  PAPI hides the kernel's times, and the clock stands in for
+ * them, since a pinned group runs all the time or not at all.  It also makes every set a group of
+ * two or more, which fails to read once it is lost, where a set of one would read frozen.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <papi.h>
+
+#include "base/memory.h"
+#include "engine/driver.h"
+#include "engine/perf.h"
+
+static int errno_of(int status)
+{
+    switch (status) {
+    case PAPI_OK:
+        return 0;
+    case PAPI_EPERM:
+        return -EACCES;
+    case PAPI_ENOSUPP:
+        return -ENODEV;
+    case PAPI_ECNFLCT:
+    case PAPI_ESYS:
+        return -EBUSY;
+    case PAPI_ECOUNT:
+        return -EMFILE;
+    case PAPI_ENOMEM:
+        return -ENOMEM;
+    default:
+        return -EINVAL;
+    }
+}
+
+/* The granularity comes first: in the other order the set silently counts only the agent. */
+static int attach(int set, int cpu)
+{
+    PAPI_option_t granularity = {.granularity = {.eventset = set, .granularity = PAPI_GRN_SYS}};
+    PAPI_option_t place = {.cpu = {.eventset = set, .cpu_num = (unsigned)cpu}};
+    int status = PAPI_assign_eventset_component(set, PAPI_get_component_index("perf_event"));
+
+    if (status == PAPI_OK)
+        status = PAPI_set_opt(PAPI_GRANUL, &granularity);
+    if (status == PAPI_OK)
+        status = PAPI_set_opt(PAPI_CPU_ATTACH, &place);
+    return status;
+}
+
+/* The modes go in the name, so that one set can mix them whatever its domain. */
+static int add(int set, const struct counter *counter)
+{
+    char name[PAPI_HUGE_STR_LEN];
+    int length = snprintf(name, sizeof(name), "%s:u=%d:k=%d:mh=%d:mg=%d", counter->papi_name,
+                          !(counter->exclude & EXCLUDE_USER), !(counter->exclude & EXCLUDE_KERNEL),
+                          !(counter->exclude & EXCLUDE_HOST), !(counter->exclude & EXCLUDE_GUEST));
+
+    return (size_t)length < sizeof(name) ? PAPI_add_named_event(set, name) : PAPI_EINVAL;
+}
+
+static void destroy(struct group *group)
+{
+    (void)PAPI_cleanup_eventset(group->papi.set);
+    (void)PAPI_destroy_eventset(&group->papi.set);
+    group->fd_count = 0;
+}
+
+/*
+ * PAPI does not say which descriptors a set has, and we need them to mark them CLOEXEC and to
+ * rescue a lost set.  The agent has one thread, so they will be the lowest that are free now.
+ */
+static int predict_descriptors(struct group *group)
+{
+    size_t wanted = group->count + 1;
+    int error = 0;
+
+    group->fds = mem_alloc(wanted, sizeof(*group->fds));
+    while (error == 0 && group->fd_count < wanted) {
+        int fd = open("/", O_PATH | O_CLOEXEC);
+
+        if (fd < 0)
+            error = -errno;
+        else
+            group->fds[group->fd_count++] = fd;
+    }
+    group_close_all(group);
+    return error;
+}
+
+static int adopt_descriptors(struct group *group)
+{
+    for (size_t i = group->count + 1; i-- > 0;) {
+        if (ioctl(group->fds[i], PERF_EVENT_IOC_ID, &group->papi.leader_id) < 0 ||
+            fcntl(group->fds[i], F_SETFD, FD_CLOEXEC) < 0)
+            return -EBADF;
+    }
+    group->fd_count = group->count + 1;
+    return 0;
+}
+
+static int open_set(struct group *group, const struct counter *counters,
+                    const struct group_place *place, size_t *refused)
+{
+    static const struct counter clock = {.papi_name = "perf::PERF_COUNT_SW_CPU_CLOCK"};
+    int error = predict_descriptors(group);
+
+    group->papi.set = PAPI_NULL;
+    if (error == 0)
+        error = errno_of(PAPI_create_eventset(&group->papi.set));
+    if (error < 0)
+        return error;
+    error = errno_of(attach(group->papi.set, place->cpu));
+    for (size_t i = 0; error == 0 && i < group->count; i++) {
+        *refused = i;
+        error = errno_of(add(group->papi.set, &counters[i]));
+    }
+    if (error == 0)
+        error = errno_of(add(group->papi.set, &clock));
+    if (error == 0)
+        error = adopt_descriptors(group);
+    if (error < 0)
+        destroy(group);
+    return error;
+}
+
+static int start_set(struct group *group)
+{
+    int status = PAPI_start(group->papi.set);
+
+    group->papi.started = status == PAPI_OK;
+    return errno_of(status);
+}
+
+static bool leader_is_ours(const struct group *group)
+{
+    uint64_t id = 0;
+
+    return ioctl(group->fds[0], PERF_EVENT_IOC_ID, &id) == 0 && id == group->papi.leader_id;
+}
+
+/* After its CPU has been offline PAPI cannot read the set, but its members keep their counts. */
+static bool read_members(const struct group *group, long long *values)
+{
+    uint64_t words[2 + GROUP_MAX];
+
+    if (!leader_is_ours(group) || group_read_words(group->fds[0], words, COUNT_OF(words)) < 2)
+        return false;
+    values[0] = (long long)words[1];
+    for (size_t i = 1; i < group->fd_count; i++) {
+        if (group_read_words(group->fds[i], words, 1) != 1)
+            return false;
+        values[i] = (long long)words[0];
+    }
+    return true;
+}
+
+static enum group_health read_set(struct group *group, struct reading *reading)
+{
+    long long values[GROUP_MAX + 1] = {0};
+    enum group_health health = GROUP_ALIVE;
+
+    if (PAPI_read(group->papi.set, values) != PAPI_OK) {
+        if (!read_members(group, values))
+            return GROUP_LOST;
+        health = GROUP_ENDED;
+    }
+    for (size_t i = 0; i < group->count; i++)
+        reading->counts[i] = (uint64_t)values[i];
+    reading->enabled = reading->running = (uint64_t)values[group->count];
+    return health;
+}
+
+/*
+ * PAPI will not stop a set that it cannot read, nor destroy one that it has not stopped.  So a
+ * lost set's leader is swapped for a group of as many events that count nothing.
+ */
+static void stop_lost_set(struct group *group, long long *values)
+{
+    static const struct counter dummy = {.type = PERF_TYPE_SOFTWARE,
+                                         .config = PERF_COUNT_SW_DUMMY,
+                                         .exclude = EXCLUDE_KERNEL | EXCLUDE_HV};
+    int fds[GROUP_MAX + 1] = {-1};
+    size_t opened = 0;
+
+    if (!leader_is_ours(group))
+        return;
+    for (; opened < group->fd_count; opened++) {
+        fds[opened] = perf_open(&dummy, opened ? PERF_MEMBER : PERF_STAND_IN,
+                                (struct perf_target){0, -1, -1}, opened ? fds[0] : -1);
+        if (fds[opened] < 0)
+            break;
+    }
+    if (opened == group->fd_count && dup2(fds[0], group->fds[0]) >= 0)
+        (void)PAPI_stop(group->papi.set, values);
+    while (opened > 0)
+        (void)close(fds[--opened]);
+}
+
+static void release_set(struct group *group)
+{
+    long long values[GROUP_MAX + 1];
+
+    if (group->papi.started && PAPI_stop(group->papi.set, values) != PAPI_OK)
+        stop_lost_set(group, values);
+    destroy(group);
+    if (group->papi.set != PAPI_NULL)
+        log_warning("PAPI would not free a lost event set");
+}
+
+const struct driver papi_driver = {
+    .open = open_set,
+    .start = start_set,
+    .stop = group_disable_leader,
+    .read = read_set,
+    .release = release_set,
+};
