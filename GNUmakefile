@@ -24,7 +24,7 @@ AGENT_OBJECTS := $(AGENT_SOURCES:%.c=$(BUILD)/%.o)
 AGENT_LIBRARY := $(BUILD)/libagent.a
 AGENT_PROGRAMS := $(if $(wildcard src/main.c),$(OUT)/pmdapapi $(OUT)/pmda_papi.so)
 
-.PHONY: all install install-agent uninstall uninstall-agent clean qa-programs
+.PHONY: all install install-agent uninstall uninstall-agent clean qa-programs build-packages
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -72,13 +72,19 @@ ifneq ($(ADM_DIR),$(AGENT_DIR))
 	ln -sfr $(addprefix $(DESTDIR)$(ADM_DIR)/,$(AGENT_FILES)) $(DESTDIR)$(AGENT_DIR)
 endif
 	ln -sfT hwpapi $(DESTDIR)$(PCP_PMDAS_DIR)/papi
-	install -D -m 644 man/pmdapapi.1 $(DESTDIR)$(PCP_MAN_DIR)/man1/pmdapapi.1
+	install -D -m 644 -t $(DESTDIR)$(PCP_MAN_DIR)/man1 man/pmdapapi.1
 
 uninstall: uninstall-agent
 uninstall-agent:
 	@test -n "$(PCP_PMDAS_DIR)" || { echo "$(PCP_CONF) is missing: is PCP installed?"; exit 1; }
 	rm -rf $(DESTDIR)$(ADM_DIR) $(DESTDIR)$(AGENT_DIR)
 	rm -f $(DESTDIR)$(PCP_PMDAS_DIR)/papi $(DESTDIR)$(PCP_MAN_DIR)/man1/pmdapapi.1
+
+BUILD_PACKAGES = gcc libc6-dev pcp libpcp3-dev libpcp-pmda3-dev libpapi-dev libpfm4-dev \
+    libinih-dev libcap-dev
+
+build-packages:
+	@qa/install-packages $(BUILD_PACKAGES)
 
 clean:
 	rm -rf $(BUILD) $(OUT)/pmdapapi $(OUT)/pmda_papi.so $(OUT)/pcp-papi $(OUT)/root

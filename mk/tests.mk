@@ -3,8 +3,11 @@
 WORKLOADS := $(addprefix $(BUILD)/qa/workloads/,pages instructions threads switches)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard qa/unit/test_*.c))
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SUITES ?= bookworm trixie sid
+# Counting a whole host takes root.
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: workloads check check-sanitizers
+.PHONY: workloads check check-packages check-sanitizers check-matrix
 
 qa-programs: all workloads $(UNIT_TESTS)
 workloads: $(WORKLOADS)
@@ -18,10 +21,24 @@ $(WORKLOADS): $(BUILD)/%: %.c qa/workloads/work.c qa/workloads/work.h
 $(UNIT_TESTS): %: %.o $(AGENT_LIBRARY)
 	$(LINK) -o $@ $(filter-out $(AGENT_LIBRARY),$^) $(AGENT_LIBRARY) $(AGENT_LIBS) -lcmocka
 
-check: qa-programs
-	BUILD=$(BUILD) OUT=$(OUT) qa/check
+check-packages:
+	@qa/install-packages $(BUILD_PACKAGES) $(shell sed 's/#.*//' qa/packages)
+
+# A second make, since pcp.conf may only just have been installed.
+check: check-packages
+	$(MAKE) qa-programs
+	$(AS_ROOT) env BUILD=$(BUILD) OUT=$(OUT) qa/check $(CHECK_FLAGS)
 
 # The guest's tests run a build of their own, so they would show nothing new here.
-check-sanitizers:
+check-sanitizers: check-packages
 	$(MAKE) BUILD=$(BUILD)/asan OUT=$(BUILD)/asan CFLAGS='-O1 -g $(SANITIZERS)' qa-programs
-	BUILD=$(BUILD)/asan OUT=$(BUILD)/asan qa/check $(or $(TESTS),-x guest -x no-sanitizers)
+	$(AS_ROOT) env BUILD=$(BUILD)/asan OUT=$(BUILD)/asan \
+	    qa/check -x guest -x no-sanitizers $(CHECK_FLAGS)
+
+# Each suite's own compiler builds the agent, with warnings as errors, for its own kernel, PCP
+# and PAPI.
+check-matrix: guest-packages
+	for suite in $(SUITES); do \
+	    echo "Debian $$suite"; \
+	    GUEST_SUITE=$$suite BUILD=$(BUILD) qa/check -g guest $(CHECK_FLAGS) || exit; \
+	done
