@@ -14,7 +14,7 @@
 
 /* What the path, or PCP's pmdaroot, says of a cgroup.  NULL where nothing does. */
 struct container {
-    char *runtime; /* docker, podman, containerd, cri-o, kubernetes, slurm */
+    char *runtime; /* docker, podman, containerd, cri-o, kubernetes, lxc, slurm */
     char *id;      /* a container's */
     char *name;    /* a container's */
     char *pod;     /* the pod's uid */
@@ -32,6 +32,7 @@ struct cgroup {
 struct cgroup_listener {
     void (*added)(struct cgroup *cgroup); /* a parent before its children in one refresh */
     void (*removed)(struct cgroup *cgroup);
+    void (*named)(struct cgroup *cgroup); /* may be NULL: `container.name` came after `added` */
 };
 
 /* Cheap: nothing is scanned until the first refresh.  `rules` lives until it is replaced. */
@@ -62,5 +63,10 @@ struct cgroup *cgroups_find_container(const char *name);
 
 /* Its directory, for perf_event_open; the caller closes it.  -ENOENT if it is gone. */
 int cgroup_open(const struct cgroup *cgroup, struct reason *why);
+/*
+ * For perf_event_open's ENOENT on a software event, which the kernel also says of a cgroup that
+ * lacks the perf_event controller.  -ENOENT if it is gone, else -EOPNOTSUPP and the cure.
+ */
+int cgroup_explain_missing(const struct cgroup *cgroup, struct reason *why);
 
 #endif

@@ -35,6 +35,8 @@ int process_cpu_time(const struct process *process, uint64_t *time);
 /* Its threads' ids in rising order, to free(). */
 int process_threads(const struct process *process, pid_t **threads, size_t *count);
 
+/* By fnmatch(), or as the whole of a name that the kernel has cut short. */
+bool process_command_matches(const char *pattern, const char *command);
 /* Calls `found` for each user process whose command fits one of the struct config_entry. */
 void processes_matching(const struct list *patterns, void (*found)(pid_t pid));
 

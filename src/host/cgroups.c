@@ -1,0 +1,491 @@
+#include "host/cgroups.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/loop.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "host/cgroups_mount.h"
+#include "host/cgroups_tree.h"
+#include "host/container.h"
+#include "host/container_names.h"
+
+enum {
+    OVERRIDES_KEPT = 4096, /* past this, those of cgroups that are gone are forgotten */
+    NAMED_LEFT_OUT = 3,
+    MIN_ID_PREFIX = 4, /* shorter ones are too easily a word */
+};
+
+/* A path attached or detached by hand.  It outlives the cgroup, as services remake theirs. */
+struct override {
+    bool attached;
+    char path[];
+};
+
+static void on_notices(void *context);
+static void on_timer(void);
+
+static const struct cgroup_rules *rules;
+static const struct cgroup_listener *listener;
+static bool rules_changed;
+static struct list overrides;
+static struct list selected; /* of struct tree_node, oldest first */
+static struct list waiting;  /* of struct tree_node */
+
+static bool listening;
+static bool updating; /* the listener may call back in */
+static bool notices_left;
+static struct source notices = {.fd = -1, .ready = on_notices};
+static struct timer walk_timer = {.fire = on_timer};
+
+static struct override *find_override(const char *path)
+{
+    for (size_t i = 0; i < overrides.count; i++) {
+        struct override *override = overrides.items[i];
+
+        if (strcmp(override->path, path) == 0)
+            return override;
+    }
+    return NULL;
+}
+
+/* A pattern may spell the path as it is, or as its instance is named. */
+static bool matches(const struct list *patterns, const char *path)
+{
+    char *name = patterns->count > 0 ? text_instance_name(path) : NULL;
+    bool found = false;
+
+    for (size_t i = 0; i < patterns->count && !found; i++) {
+        const struct config_entry *pattern = patterns->items[i];
+
+        /* A backslash is an ordinary character: systemd writes \x2d in its names. */
+        found = fnmatch(pattern->text, path, FNM_NOESCAPE) == 0 ||
+                fnmatch(pattern->text, name, FNM_NOESCAPE) == 0;
+    }
+    free(name);
+    return found;
+}
+
+static bool is_wanted(const struct tree_node *node)
+{
+    const char *path = node->cgroup.path;
+    const struct override *override = find_override(path);
+
+    if (override != NULL)
+        return override->attached;
+    if (node->depth == 0 || matches(&rules->exclude, path))
+        return false;
+    return node->depth <= rules->depth || (rules->containers && node->is_container) ||
+           matches(&rules->include, path);
+}
+
+/* How deep a wanted cgroup can lie. */
+static uint32_t depth_needed(void)
+{
+    bool anywhere = rules->containers || rules->include.count > 0 || overrides.count > 0;
+
+    return anywhere ? TREE_MAX_DEPTH : rules->depth;
+}
+
+/* True if the name is news. */
+static bool take_name(struct container *container)
+{
+    const char *name = container->id != NULL ? container_name_of(container->id) : NULL;
+
+    if (name == NULL || (container->name != NULL && strcmp(container->name, name) == 0))
+        return false;
+    free(container->name);
+    container->name = mem_strdup(name);
+    return true;
+}
+
+static void on_names(void)
+{
+    for (size_t i = 0; i < selected.count; i++) {
+        struct tree_node *node = selected.items[i];
+
+        if (take_name(&node->cgroup.container) && listener->named != NULL)
+            listener->named(&node->cgroup);
+    }
+}
+
+static void set_standing(struct tree_node *node, enum node_standing standing)
+{
+    enum node_standing old = node->standing;
+
+    if (old == standing)
+        return;
+    if (old != NODE_UNWANTED)
+        list_remove(old == NODE_SELECTED ? &selected : &waiting, node);
+    if (standing != NODE_UNWANTED)
+        list_append(standing == NODE_SELECTED ? &selected : &waiting, node);
+    node->standing = standing;
+    if (old == NODE_SELECTED) {
+        listener->removed(&node->cgroup);
+        node->cgroup.owner = NULL;
+    } else if (standing == NODE_SELECTED) {
+        struct container *container = &node->cgroup.container;
+
+        if (container->id != NULL && !take_name(container) && container->name == NULL)
+            container_names_request();
+        listener->added(&node->cgroup);
+    }
+}
+
+static void judge(struct tree_node *node)
+{
+    if (!is_wanted(node))
+        set_standing(node, NODE_UNWANTED);
+    else if (node->standing == NODE_UNWANTED)
+        set_standing(node, NODE_WAITING);
+}
+
+static void on_appeared(struct tree_node *node)
+{
+    node->is_container = container_recognise(node->cgroup.path, &node->cgroup.container);
+    judge(node);
+}
+
+static void on_vanished(struct tree_node *node)
+{
+    set_standing(node, NODE_UNWANTED);
+    container_clear(&node->cgroup.container);
+}
+
+/* Puts the next to be selected last: the shallowest, and among those the first by name. */
+static int by_claim(const void *left, const void *right)
+{
+    const struct tree_node *a = *(struct tree_node *const *)left;
+    const struct tree_node *b = *(struct tree_node *const *)right;
+
+    if (a->depth != b->depth)
+        return a->depth < b->depth ? 1 : -1;
+    return strverscmp(b->cgroup.path, a->cgroup.path);
+}
+
+static void sort_waiting(void)
+{
+    if (waiting.count > 1)
+        qsort(waiting.items, waiting.count, sizeof(void *), by_claim);
+}
+
+/* An instance never loses its place to a newcomer; only a lower limit takes the newest away. */
+static void fill_places(void)
+{
+    while (selected.count > rules->limit)
+        set_standing(selected.items[selected.count - 1], NODE_WAITING);
+    if (selected.count < rules->limit)
+        sort_waiting();
+    while (selected.count < rules->limit && waiting.count > 0)
+        set_standing(waiting.items[waiting.count - 1], NODE_SELECTED);
+}
+
+static void apply_listening(void)
+{
+    static bool warned;
+
+    if (!listening && notices.fd >= 0) {
+        loop_remove(&notices);
+        tree_unwatch();
+        notices.fd = -1;
+        notices_left = false;
+    }
+    if (listening && notices.fd < 0) {
+        notices.fd = tree_watch();
+
+        int error = notices.fd < 0 ? notices.fd : loop_add(&notices);
+
+        if (error < 0) {
+            tree_unwatch();
+            notices.fd = -1;
+            if (!warned)
+                log_warning("cannot watch the cgroup tree: %s; each fetch will walk it (see "
+                            "fs.inotify.max_user_instances)",
+                            strerror(-error));
+            warned = true;
+        } else {
+            timer_set(&walk_timer, clock_now());
+        }
+    }
+    if (!listening)
+        timer_set(&walk_timer, NEVER);
+}
+
+/* Notices that are still waiting afterwards are made up for by a walk, if it must be `exact`. */
+static int update(bool drain, bool exact, struct reason *why)
+{
+    int error = 0;
+
+    if (updating)
+        return 0;
+    updating = true;
+    if (drain)
+        notices_left = !tree_drain();
+    if (rules_changed) {
+        for (struct tree_node *node = tree_next(NULL); node != NULL; node = tree_next(node))
+            judge(node);
+    }
+    if (rules_changed || !tree_is_followed() || (exact && notices_left))
+        error = tree_walk(depth_needed(), why);
+    rules_changed = false;
+    fill_places();
+    updating = false;
+    apply_listening();
+    return error;
+}
+
+static void on_notices(void *context)
+{
+    (void)context;
+    (void)update(true, false, NULL);
+}
+
+static void on_timer(void)
+{
+    (void)update(false, false, NULL);
+}
+
+int cgroups_refresh(struct reason *why)
+{
+    return update(notices_left, true, why);
+}
+
+void cgroups_listen(bool listen)
+{
+    listening = listen;
+    if (!updating)
+        apply_listening();
+}
+
+void cgroups_start(const struct cgroup_rules *new_rules, const struct cgroup_listener *new_listener)
+{
+    static const struct tree_listener tree_listener = {on_appeared, on_vanished};
+
+    rules = new_rules;
+    listener = new_listener;
+    tree_start(&tree_listener);
+}
+
+void cgroups_configure(const struct cgroup_rules *new_rules)
+{
+    rules = new_rules;
+    rules_changed = true;
+}
+
+void cgroups_connect_root(void)
+{
+    container_names_start(on_names);
+}
+
+void cgroups_finish(void)
+{
+    cgroups_listen(false);
+    updating = true;
+    tree_finish();
+    updating = listening = rules_changed = false;
+    container_names_finish();
+    list_free_items(&overrides);
+    list_clear(&selected);
+    list_clear(&waiting);
+}
+
+size_t cgroups_left_out(struct reason *which)
+{
+    struct buffer some = {0};
+
+    if (which == NULL)
+        return waiting.count;
+    which->text[0] = '\0';
+    if (waiting.count == 0)
+        return 0;
+    sort_waiting();
+    for (size_t i = 1; i <= NAMED_LEFT_OUT && i <= waiting.count; i++) {
+        const struct tree_node *node = waiting.items[waiting.count - i];
+
+        buffer_printf(&some, "%s%.90s", i > 1 ? ", " : "", node->cgroup.path);
+    }
+    reason_set(which, 0, "[limits] cgroups = %u leaves out %zu: %s%s; raise it, or exclude others",
+               rules->limit, waiting.count, some.text,
+               waiting.count > NAMED_LEFT_OUT ? " and more" : "");
+    free(some.text);
+    return waiting.count;
+}
+
+static void set_override(const char *path, bool attached)
+{
+    struct override *override = find_override(path);
+
+    for (size_t i = 0;
+         override == NULL && overrides.count >= OVERRIDES_KEPT && i < overrides.count;) {
+        struct override *old = overrides.items[i];
+
+        if (tree_find(old->path) != NULL) {
+            i++;
+        } else {
+            list_remove_at(&overrides, i);
+            free(old);
+        }
+    }
+    if (override == NULL) {
+        override = mem_alloc(1, sizeof(*override) + strlen(path) + 1);
+        memcpy(override->path, path, strlen(path) + 1);
+        list_append(&overrides, override);
+    }
+    override->attached = attached;
+}
+
+/* Finds a path as it was typed, or as an instance's name with its escapes. */
+static int find_typed(const char *typed, struct tree_node **node, struct reason *why)
+{
+    char *path = cgroups_clean_path(tree_mount(), typed);
+
+    if (path == NULL)
+        return reason_set(why, -EINVAL,
+                          "%.200s is outside the cgroup tree; write a path such as /system.slice, "
+                          "without ..",
+                          typed);
+    *node = tree_find(path);
+    if (*node == NULL) {
+        text_unescape(path);
+        *node = tree_find(path);
+    }
+    free(path);
+    if (*node == NULL)
+        return reason_set(why, -ENOENT, "there is no cgroup %.200s under %s", typed, tree_mount());
+    return 0;
+}
+
+/* A store may hold thousands of paths, so the tree is walked only for one that is not known. */
+static int find_fresh(const char *typed, struct tree_node **node, struct reason *why)
+{
+    if (tree_mount() != NULL && !rules_changed && find_typed(typed, node, NULL) == 0) {
+        int fd = cgroup_open(&(*node)->cgroup, NULL);
+
+        if (fd >= 0)
+            return close(fd) == 0 ? 0 : -errno;
+    }
+    updating = true;
+
+    int error = tree_walk(TREE_MAX_DEPTH, why);
+
+    updating = false;
+    if (error == 0 && rules_changed)
+        error = update(false, false, why);
+    return error < 0 ? error : find_typed(typed, node, why);
+}
+
+int cgroups_attach(const char *path, struct reason *why)
+{
+    struct tree_node *node = NULL;
+    int error = find_fresh(path, &node, why);
+
+    if (error == 0 && node->standing != NODE_SELECTED && selected.count >= rules->limit)
+        error = reason_set(why, -ENOSPC,
+                           "no room for %.200s: [limits] cgroups = %u is reached; raise it, or "
+                           "detach another",
+                           path, rules->limit);
+    updating = true;
+    if (error == 0) {
+        /* The first one deepens the mirror. */
+        rules_changed = depth_needed() < TREE_MAX_DEPTH;
+        set_override(node->cgroup.path, true);
+        /* Leaves it a place, while parents that were found with it still come first. */
+        if (node->standing == NODE_UNWANTED)
+            set_standing(node, NODE_WAITING);
+        if (selected.count + waiting.count > rules->limit)
+            set_standing(node, NODE_SELECTED);
+    }
+    fill_places();
+    updating = false;
+    apply_listening();
+    return error;
+}
+
+int cgroups_detach(const char *path, struct reason *why)
+{
+    struct tree_node *node = NULL;
+    int error = find_fresh(path, &node, why);
+
+    updating = true;
+    fill_places();
+    if (error == 0 && node->standing != NODE_SELECTED)
+        error = reason_set(why, -ENOENT, "the cgroup %.200s is not an instance", path);
+    if (error == 0) {
+        set_override(node->cgroup.path, false);
+        set_standing(node, NODE_UNWANTED);
+        fill_places();
+    }
+    updating = false;
+    apply_listening();
+    return error;
+}
+
+static struct cgroup *find_selected(const char *name)
+{
+    struct cgroup *by_prefix = NULL;
+    size_t prefixed = 0;
+
+    for (size_t i = 0; i < selected.count; i++) {
+        struct cgroup *cgroup = &((struct tree_node *)selected.items[i])->cgroup;
+        const struct container *container = &cgroup->container;
+
+        if (container->name != NULL && strcmp(container->name, name) == 0)
+            return cgroup;
+        if (container->id != NULL && strlen(name) >= MIN_ID_PREFIX &&
+            strncmp(container->id, name, strlen(name)) == 0) {
+            by_prefix = cgroup;
+            prefixed++;
+        }
+    }
+    return prefixed == 1 ? by_prefix : NULL;
+}
+
+struct cgroup *cgroups_find_container(const char *name)
+{
+    struct cgroup *cgroup = find_selected(name);
+
+    if (cgroup == NULL) {
+        container_names_look_up(name);
+        cgroup = find_selected(name);
+    }
+    return cgroup;
+}
+
+int cgroup_open(const struct cgroup *cgroup, struct reason *why)
+{
+    char full[PATH_MAX];
+    struct stat status;
+
+    (void)snprintf(full, sizeof(full), "%s%s", tree_mount(), cgroup->path);
+
+    int fd = open(full, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int error = fd < 0 ? errno : ENOENT;
+
+    if (fd >= 0 && fstat(fd, &status) == 0 && status.st_ino == cgroup->inode)
+        return fd;
+    if (fd >= 0)
+        (void)close(fd);
+    if (error == ENOENT || error == ENODEV)
+        return reason_set(why, -ENOENT, "the cgroup %.200s has been removed", cgroup->path);
+    return reason_set(why, -error, "cannot open %.200s: %s%s", full, strerror(error),
+                      error == EACCES ? "; let the agent's user read that directory" : "");
+}
+
+int cgroup_explain_missing(const struct cgroup *cgroup, struct reason *why)
+{
+    int fd = cgroup_open(cgroup, why);
+
+    if (fd < 0)
+        return fd;
+    (void)close(fd);
+    return cgroups_mount_explain(tree_mount(), why);
+}

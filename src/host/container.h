@@ -1,0 +1,16 @@
+/* What a cgroup's path says of it: which container, pod or batch job it is.  Pure functions. */
+#ifndef HOST_CONTAINER_H
+#define HOST_CONTAINER_H
+
+#include <stdbool.h>
+
+#include "host/cgroups.h"
+
+/*
+ * True if `path` is a container, a pod or a job itself; a cgroup within one is not.
+ * Fills `container` with strings for container_clear(), all NULL when false.
+ */
+bool container_recognise(const char *path, struct container *container);
+void container_clear(struct container *container);
+
+#endif

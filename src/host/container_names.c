@@ -1,0 +1,258 @@
+#include "host/container_names.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <pcp/pmapi.h>
+#include <pcp/pmda.h>
+
+#include "base/clock.h"
+#include "base/loop.h"
+#include "base/memory.h"
+#include "host/container.h"
+#include "host/sysfs.h"
+
+enum {
+    ASK_EVERY_SECONDS = 2, /* at most, however fast containers come */
+    ASK_TIMEOUT_SECONDS = 20,
+    NAMES_LIMIT = 16384,
+};
+
+/* Smaller than PIPE_BUF, so it crosses the pipe in one piece. */
+struct name {
+    char id[72];
+    char text[256];
+};
+
+static void ask(void);
+static void take_answers(void *context);
+
+static int root = -1;
+static void (*announce)(void);
+static struct list names; /* of struct name */
+
+static struct timer ask_timer = {.fire = ask};
+static uint64_t next_ask;
+static int asks_left;
+static pid_t asker;
+static struct source answers = {.fd = -1, .ready = take_answers};
+
+static struct name *find(const char *id)
+{
+    for (size_t i = names.count; i-- > 0;) {
+        struct name *name = names.items[i];
+
+        if (strcmp(name->id, id) == 0)
+            return name;
+    }
+    return NULL;
+}
+
+static void remember(const struct name *learnt)
+{
+    struct name *name = find(learnt->id);
+
+    if (name == NULL) {
+        if (names.count == NAMES_LIMIT) {
+            free(names.items[0]);
+            list_remove_at(&names, 0);
+        }
+        name = mem_alloc(1, sizeof(*name));
+        list_append(&names, name);
+    }
+    *name = *learnt;
+}
+
+const char *container_name_of(const char *id)
+{
+    const struct name *name = find(id);
+
+    return name != NULL ? name->text : NULL;
+}
+
+/* In the child: writes a struct name for each instance of containers.name. */
+static void write_names(int fd)
+{
+    const char *metric = "containers.name";
+    pmID pmid = PM_ID_NULL;
+    pmDesc desc;
+    pmResult *result = NULL;
+
+    if (pmNewContext(PM_CONTEXT_HOST, "unix:") < 0 || pmLookupName(1, &metric, &pmid) < 0 ||
+        pmLookupDesc(pmid, &desc) < 0 || desc.type != PM_TYPE_STRING ||
+        pmFetch(1, &pmid, &result) < 0)
+        return;
+    for (int i = 0; i < result->vset[0]->numval; i++) {
+        const pmValue *value = &result->vset[0]->vlist[i];
+        struct name name = {0};
+        char *id = NULL;
+
+        if (pmNameInDom(desc.indom, value->inst, &id) < 0)
+            continue;
+        (void)snprintf(name.id, sizeof(name.id), "%s", id);
+        (void)snprintf(name.text, sizeof(name.text), "%s", value->value.pval->vbuf);
+        free(id);
+        /* pmdaroot's word for a name that it does not know is "?". */
+        if (strcmp(name.text, "?") != 0 && write(fd, &name, sizeof(name)) < 0)
+            break;
+    }
+    pmFreeResult(result);
+}
+
+/* The child must keep no counter alive, nor pmcd's pipe. */
+static void become_asker(int fd)
+{
+    sigset_t none;
+    long closed = -1;
+
+    (void)sigemptyset(&none);
+    (void)sigprocmask(SIG_SETMASK, &none, NULL);
+    (void)signal(SIGALRM, SIG_DFL);
+    (void)alarm(ASK_TIMEOUT_SECONDS);
+    (void)dup2(fd, STDOUT_FILENO);
+    (void)close(STDIN_FILENO);
+#ifdef SYS_close_range
+    closed = syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
+#endif
+    for (long other = closed < 0 ? sysconf(_SC_OPEN_MAX) : 0; other > STDERR_FILENO; other--)
+        (void)close((int)other);
+    write_names(STDOUT_FILENO);
+    _exit(0);
+}
+
+/*
+ * pmdaroot's socket goes from a name to a container but not back; only its metrics do that.  An
+ * agent that waited for pmcd while pmcd waited for it would hang, so a child does the asking.
+ */
+static void ask(void)
+{
+    int ends[2];
+
+    asks_left--;
+    next_ask = clock_now() + ASK_EVERY_SECONDS * SECOND;
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return;
+    answers.fd = ends[0];
+    (void)fcntl(answers.fd, F_SETFL, O_NONBLOCK);
+    asker = loop_add(&answers) == 0 ? fork() : -1;
+    if (asker == 0)
+        become_asker(ends[1]);
+    (void)close(ends[1]);
+    if (asker < 0) {
+        loop_remove(&answers);
+        (void)close(answers.fd);
+        answers.fd = -1;
+    }
+}
+
+static void end_asker(void)
+{
+    loop_remove(&answers);
+    (void)close(answers.fd);
+    answers.fd = -1;
+    (void)kill(asker, SIGKILL);
+    (void)waitpid(asker, NULL, 0);
+}
+
+static void take_answers(void *context)
+{
+    struct name name;
+    ssize_t length = 0;
+
+    (void)context;
+    while ((length = read(answers.fd, &name, sizeof(name))) == (ssize_t)sizeof(name))
+        remember(&name);
+    if (length < 0 && (errno == EAGAIN || errno == EINTR))
+        return;
+    end_asker();
+    if (asks_left > 0)
+        timer_set(&ask_timer, next_ask);
+    announce();
+}
+
+void container_names_request(void)
+{
+    if (announce == NULL)
+        return;
+    /* Twice, since a runtime makes the cgroup a moment before it records the container. */
+    asks_left = 2;
+    if (answers.fd < 0)
+        timer_set_by(&ask_timer, next_ask);
+}
+
+static void disconnect(void)
+{
+    if (root >= 0)
+        (void)close(root);
+    root = -1;
+}
+
+/* The id of the container that pmdaroot takes `query` to mean. */
+static bool resolve(const char *query, struct name *name)
+{
+    char path[PATH_MAX] = "";
+    struct container container;
+    int status =
+        pmdaRootContainerCGroupName(root, query, (int)strlen(query), path, sizeof(path) - 1);
+
+    /* After a timeout its late answer would be taken for the next one. */
+    if (status < 0 && status != PM_ERR_NOCONTAINER)
+        disconnect();
+    if (status <= 0 || !container_recognise(path, &container))
+        return false;
+    (void)snprintf(name->id, sizeof(name->id), "%s", container.id != NULL ? container.id : "");
+    container_clear(&container);
+    return name->id[0] != '\0';
+}
+
+void container_names_look_up(const char *name)
+{
+    struct name found = {0};
+    char query[sizeof(found.text) + 1];
+
+    if (root < 0 || name[0] == '\0' || name[0] == '/' || strlen(name) >= sizeof(found.text))
+        return;
+    (void)snprintf(found.text, sizeof(found.text), "%s", name);
+    (void)snprintf(query, sizeof(query), "/%s", name);
+    /*
+     * Failing a name, pmdaroot takes any id that begins with the same letter.  No id begins with
+     * the slash that Docker puts before its names.
+     */
+    if (resolve(query, &found) || (resolve(name, &found) && found.id[0] != name[0])) {
+        remember(&found);
+        announce();
+    }
+}
+
+void container_names_start(void (*learnt)(void))
+{
+    const struct timeval patience = {.tv_sec = 1};
+
+    /* Looking first spares the log a complaint on every host without pmdaroot. */
+    if (root >= 0 || !sysfs_exists("%s/pmcd/root.socket", pmGetConfig("PCP_VAR_DIR")))
+        return;
+    root = pmdaRootConnect(NULL);
+    if (root < 0)
+        return;
+    (void)setsockopt(root, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+    announce = learnt;
+}
+
+void container_names_finish(void)
+{
+    if (answers.fd >= 0)
+        end_asker();
+    timer_set(&ask_timer, NEVER);
+    disconnect();
+    list_free_items(&names);
+    announce = NULL;
+}
