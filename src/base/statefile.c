@@ -102,8 +102,12 @@ int statefile_write(const char *directory, const char *name, const char *text, s
                     struct reason *why)
 {
     char *path = mem_printf("%s/%s", directory, name);
-    char *temporary = mem_printf("%s/.%s.XXXXXX", directory, name);
-    int fd = mkostemp(temporary, O_CLOEXEC);
+    char *temporary = mem_printf("%s/.%s.new", directory, name);
+
+    /* One name, so that writers which are killed leave one file behind between them. */
+    (void)unlink(temporary);
+
+    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     int error = fd < 0 ? -errno : write_whole(fd, text, length);
 
     if (fd >= 0) {

@@ -9,7 +9,10 @@
 /* The whole file, NUL-terminated, to free().  -ENOENT if there is none.  `length` may be NULL. */
 int statefile_read(const char *directory, const char *name, char **text, size_t *length,
                    struct reason *why);
-/* Writes a temporary file, syncs it and renames it.  On failure the old file is untouched. */
+/*
+ * Writes a temporary file, syncs it and renames it.  On failure the old file is untouched.
+ * Hold the lock if another process may write the same name.
+ */
 int statefile_write(const char *directory, const char *name, const char *text, size_t length,
                     struct reason *why);
 /* Takes the directory's lock, waiting 200 ms at most.  A descriptor to close(), or an error. */

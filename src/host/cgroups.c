@@ -367,11 +367,14 @@ static int find_typed(const char *typed, struct tree_node **node, struct reason 
 /* A store may hold thousands of paths, so the tree is walked only for one that is not known. */
 static int find_fresh(const char *typed, struct tree_node **node, struct reason *why)
 {
-    if (tree_mount() != NULL && !rules_changed && find_typed(typed, node, NULL) == 0) {
+    if (tree_mount() != NULL && !rules_changed && selected.count < rules->limit &&
+        find_typed(typed, node, NULL) == 0) {
         int fd = cgroup_open(&(*node)->cgroup, NULL);
 
-        if (fd >= 0)
-            return close(fd) == 0 ? 0 : -errno;
+        if (fd >= 0) {
+            (void)close(fd);
+            return 0;
+        }
     }
     updating = true;
 
