@@ -7,7 +7,7 @@ SUITES ?= bookworm trixie sid
 # Counting a whole host takes root.
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: workloads check check-packages check-sanitizers check-matrix
+.PHONY: workloads check qa-packages check-sanitizers check-matrix
 
 qa-programs: all workloads $(UNIT_TESTS)
 workloads: $(WORKLOADS)
@@ -21,16 +21,16 @@ $(WORKLOADS): $(BUILD)/%: %.c qa/workloads/work.c qa/workloads/work.h
 $(UNIT_TESTS): %: %.o $(AGENT_LIBRARY)
 	$(LINK) -o $@ $(filter-out $(AGENT_LIBRARY),$^) $(AGENT_LIBRARY) $(AGENT_LIBS) -lcmocka
 
-check-packages:
+qa-packages:
 	@qa/install-packages $(BUILD_PACKAGES) $(shell sed 's/#.*//' qa/packages)
 
 # A second make, since pcp.conf may only just have been installed.
-check: check-packages
+check: qa-packages
 	$(MAKE) qa-programs
 	$(AS_ROOT) env BUILD=$(BUILD) OUT=$(OUT) qa/check $(CHECK_FLAGS)
 
 # The guest's tests run a build of their own, so they would show nothing new here.
-check-sanitizers: check-packages
+check-sanitizers: qa-packages
 	$(MAKE) BUILD=$(BUILD)/asan OUT=$(BUILD)/asan CFLAGS='-O1 -g $(SANITIZERS)' qa-programs
 	$(AS_ROOT) env BUILD=$(BUILD)/asan OUT=$(BUILD)/asan \
 	    qa/check -x guest -x no-sanitizers $(CHECK_FLAGS)
