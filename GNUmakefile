@@ -30,9 +30,10 @@ AGENT_PROGRAMS := $(if $(wildcard src/main.c),$(OUT)/pmdapapi $(OUT)/pmda_papi.s
 
 all: $(AGENT_LIBRARY) $(AGENT_PROGRAMS) $(OUT)/root
 
+# -MT keeps the dependencies good whether BUILD is given as a relative or an absolute path.
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	$(COMPILE) -c -o $@ $<
+	$(COMPILE) -MT '$$(BUILD)/$*.o' -c -o $@ $<
 
 # The compiler's dependency files do not see the help text that the assembler includes.
 $(filter $(BUILD)/src/pmda/%,$(AGENT_OBJECTS)): $(wildcard help)

@@ -1,14 +1,14 @@
 # What qa/guest/run puts into the guest.  Add a program to GUEST_PROGRAMS to have it on PATH there.
 
-GUEST_PROGRAMS += $(addprefix $(BUILD)/qa/workloads/,pages instructions threads switches)
+GUEST_PROGRAMS += $(WORKLOADS) $(TEST_PROGRAMS)
 
 .PHONY: install-guest guest-programs guest-packages
 
-guest-programs: workloads
+guest-programs: workloads test-programs
 
 install-guest: install guest-programs
 	install -D -t $(DESTDIR)/qa/bin $(GUEST_PROGRAMS)
-	install -m 644 -t $(DESTDIR)/qa qa/guest/common qa/common.pmcd qa/common.values
+	install -m 644 -t $(DESTDIR)/qa qa/guest/common qa/guest/checks qa/common.pmcd qa/common.values
 	install -t $(DESTDIR) qa/guest/init
 
 guest-packages:

@@ -1,22 +1,27 @@
 # The test suite's programs, and the ways to run it.
 
 WORKLOADS := $(addprefix $(BUILD)/qa/workloads/,pages instructions threads switches)
+TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard qa/programs/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard qa/unit/test_*.c))
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SUITES ?= bookworm trixie sid
 # Counting a whole host takes root.
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: workloads check qa-packages check-sanitizers check-matrix
+.PHONY: workloads test-programs check qa-packages check-sanitizers check-matrix
 
-qa-programs: all workloads $(UNIT_TESTS)
+qa-programs: all workloads test-programs $(UNIT_TESTS)
 workloads: $(WORKLOADS)
+test-programs: $(TEST_PROGRAMS)
 
 # A sanitizer's shadow memory would add page faults and instructions to the known counts.
-$(WORKLOADS): $(BUILD)/%: %.c qa/workloads/work.c qa/workloads/work.h
+$(WORKLOADS) $(TEST_PROGRAMS): $(BUILD)/%: %.c qa/workloads/work.c qa/workloads/work.h
 	@mkdir -p $(@D)
 	$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) \
-	    $(filter-out $(SANITIZERS),$(CFLAGS) $(LDFLAGS)) -pthread -o $@ $(filter %.c,$^)
+	    $(filter-out $(SANITIZERS),$(CFLAGS) $(LDFLAGS)) -pthread -o $@ $(filter %.c,$^) $(LIBS)
+
+$(BUILD)/qa/programs/rises: LIBS = -lpcp
+$(BUILD)/qa/programs/papi_multiplex: LIBS = -lpapi
 
 $(UNIT_TESTS): %: %.o $(AGENT_LIBRARY)
 	$(LINK) -o $@ $(filter-out $(AGENT_LIBRARY),$^) $(AGENT_LIBRARY) $(AGENT_LIBS) -lcmocka
