@@ -1,0 +1,26 @@
+# The pcp-papi command, which needs libpcp and nothing of the agent.
+
+CLIENT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/client/*.c))
+# bash-completion would look for `pcp` in a file that belongs to PCP, so ours cannot be loaded on
+# demand: it goes in the directory that is read when the shell starts.
+COMPLETION_DIR ?= $(PCP_ETC_DIR)/bash_completion.d
+
+.PHONY: install-client uninstall-client
+
+all: $(OUT)/pcp-papi
+$(OUT)/pcp-papi: $(CLIENT_OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ -lpcp
+
+$(BUILD)/qa/unit/test_client: $(addprefix $(BUILD)/src/client/,meter.o print.o spelling.o support.o)
+
+install: install-client
+install-client: $(OUT)/pcp-papi
+	install -D -m 755 -t $(DESTDIR)$(PCP_BINADM_DIR) $(OUT)/pcp-papi
+	install -D -m 644 -t $(DESTDIR)$(PCP_MAN_DIR)/man1 man/pcp-papi.1
+	install -D -m 644 -t $(DESTDIR)$(COMPLETION_DIR) completion/pcp-papi
+
+uninstall: uninstall-client
+uninstall-client:
+	rm -f $(DESTDIR)$(PCP_BINADM_DIR)/pcp-papi $(DESTDIR)$(PCP_MAN_DIR)/man1/pcp-papi.1 \
+	    $(DESTDIR)$(COMPLETION_DIR)/pcp-papi

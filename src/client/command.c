@@ -1,0 +1,92 @@
+#include "client/command.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "client/support.h"
+
+enum {
+    STATUS_NOT_EXECUTABLE = 126,
+    STATUS_NOT_FOUND = 127,
+    STATUS_SIGNALLED = 128,
+};
+
+_Noreturn static void wait_and_execute(int gate, char **arguments)
+{
+    char go;
+
+    /* Says that it has come this far, so that the way here is not counted. */
+    if (write(gate, "", 1) != 1 || read(gate, &go, 1) != 1)
+        _exit(STATUS_NOT_RUN);
+    execvp(arguments[0], arguments);
+
+    int error = errno;
+
+    send(gate, &error, sizeof error, MSG_NOSIGNAL);
+    _exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
+}
+
+void command_prepare(struct command *command, char **arguments)
+{
+    const char *slash = strrchr(arguments[0], '/');
+    int ends[2];
+    char ready;
+
+    *command = (struct command){.arguments = arguments};
+    snprintf(command->name, sizeof command->name, "%s", slash != NULL ? slash + 1 : arguments[0]);
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        die("cannot make a socket pair: %s", strerror(errno));
+
+    /* If SIGCHLD were ignored, the kernel would throw the exit status away. */
+    void (*inherited)(int) = signal(SIGCHLD, SIG_DFL);
+
+    command->pid = fork();
+    if (command->pid < 0)
+        die("cannot fork: %s", strerror(errno));
+    if (command->pid == 0) {
+        close(ends[0]);
+        signal(SIGCHLD, inherited);
+        /* The agent names the instance when it attaches, which is before the exec. */
+        prctl(PR_SET_NAME, command->name);
+        wait_and_execute(ends[1], arguments);
+    }
+    close(ends[1]);
+    command->gate = ends[0];
+    if (read(command->gate, &ready, 1) != 1)
+        die("the child process ended before it could be counted");
+}
+
+int command_release(struct command *command)
+{
+    int error = 0;
+
+    /* A successful exec closes the other end without a word. */
+    if (send(command->gate, "", 1, MSG_NOSIGNAL) != 1 ||
+        recv(command->gate, &error, sizeof error, MSG_WAITALL) < 0)
+        error = errno;
+    return error;
+}
+
+bool command_has_ended(const struct command *command)
+{
+    siginfo_t info = {0};
+
+    return waitid(P_PID, (id_t)command->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 ||
+           info.si_pid != 0;
+}
+
+int command_finish(struct command *command)
+{
+    int status;
+
+    close(command->gate);
+    if (waitpid(command->pid, &status, 0) < 0)
+        die("cannot wait for the command: %s", strerror(errno));
+    return WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+}

@@ -1,0 +1,207 @@
+/* pcp papi list: finds events by name or description, from the namespace and help text alone. */
+#include "client/events.h"
+#include "client/print.h"
+#include "client/subcommands.h"
+
+enum style {
+    STYLE_TABLE,
+    STYLE_LONG,
+    STYLE_NAMES
+};
+
+struct search {
+    const char *pattern;
+    char *spelled; /* the event that the pattern stands for as a whole, or NULL */
+    enum style style;
+    struct events events;
+    struct words notes;
+    size_t found;
+};
+
+enum {
+    NAME_WIDTH = 32
+};
+
+/* Presets, then generic events, then the rest. */
+static int rank(const char *name)
+{
+    if (strchr(name, '.') == NULL)
+        return 0;
+    return strncmp(name, "perf.", strlen("perf.")) == 0 ? 1 : 2;
+}
+
+static int by_rank_and_name(const void *left, const void *right)
+{
+    const char *one = *(char *const *)left;
+    const char *other = *(char *const *)right;
+
+    return rank(one) != rank(other) ? rank(one) - rank(other) : strcmp(one, other);
+}
+
+static void add_all(struct words *names, const struct words *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        words_add(names, more->items[i], strlen(more->items[i]));
+}
+
+/* Sorted, and with repeats. */
+static void gather(const struct search *search, struct words *names)
+{
+    add_all(names, &search->events.countable);
+    add_all(names, &search->events.missing);
+    events_walk(names, "system", NULL);
+    for (size_t i = 0; i < search->events.tables.count; i++)
+        events_walk(names, "system", search->events.tables.items[i]);
+    if (search->spelled != NULL)
+        words_add(names, search->spelled, strlen(search->spelled));
+    if (names->count > 0)
+        qsort(names->items, names->count, sizeof(char *), by_rank_and_name);
+}
+
+/* To free(); empty if there is none. */
+static char *help_text(pmID id, int level)
+{
+    char *text;
+
+    return pmLookupText(id, level, &text) < 0 ? formatted("%s", "") : text;
+}
+
+/* NULL if the event counts here.  Takes the line that says otherwise off `help`. */
+static const char *obstacle(const struct search *search, const char *name, char *help)
+{
+    static const char marker[] = "Not countable here: ";
+    size_t index = words_find(&search->events.missing, name);
+    char *line = strstr(help, marker);
+
+    if (line != NULL) {
+        line[strcspn(line, "\n")] = '\0';
+        *line = '\0';
+    }
+    if (index < search->events.missing.count)
+        return search->events.reasons.items[index];
+    return line != NULL ? line + strlen(marker) : NULL;
+}
+
+static void print_indented(const char *text)
+{
+    struct words lines = {0};
+
+    words_split(&lines, text, "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        fputs("    ", stdout);
+        print_plain(stdout, lines.items[i]);
+        putchar('\n');
+    }
+    words_free(&lines);
+}
+
+static void print_event(struct search *search, const char *name, pmID id, const char *summary)
+{
+    char *help = help_text(id, PM_TEXT_HELP);
+    const char *reason = obstacle(search, name, help);
+
+    if (search->style == STYLE_NAMES && reason != NULL) {
+        free(help);
+        return;
+    }
+    if (search->found++ == 0 && search->style == STYLE_TABLE)
+        printf("%-*s %-7s %s\n", NAME_WIDTH, "EVENT", "COUNTS", "DESCRIPTION");
+    print_plain(stdout, name);
+    if (search->style == STYLE_TABLE) {
+        int padding = NAME_WIDTH - (int)strlen(name);
+        struct figure counts = {"yes"};
+
+        if (reason != NULL)
+            snprintf(counts.text, sizeof counts.text, "no [%zu]",
+                     note_number(&search->notes, reason));
+        printf("%*s %-7s ", padding > 0 ? padding : 0, "", counts.text);
+        print_plain(stdout, summary);
+    }
+    putchar('\n');
+    if (search->style == STYLE_LONG) {
+        print_indented(strstr(help, summary) != NULL ? "" : summary);
+        print_indented(help);
+        fputs(reason != NULL ? "    Not countable here: " : "    Counts here.", stdout);
+        print_plain(stdout, reason != NULL ? reason : "");
+        fputs("\n\n", stdout);
+    }
+    free(help);
+}
+
+static void consider(struct search *search, const char *name)
+{
+    struct metric metric;
+    int status = event_metric("system", IN_BOTH, name, &metric);
+
+    if (status < 0)
+        die("cannot look up papi.system.%s: %s", name, pmErrStr(status));
+
+    char *summary = help_text(metric.id, PM_TEXT_ONELINE);
+
+    if (spelling_matches(search->pattern, name) || spelling_matches(search->pattern, summary) ||
+        (search->spelled != NULL && strcmp(search->spelled, name) == 0))
+        print_event(search, name, metric.id, summary);
+    free(summary);
+}
+
+static int is_ours(int option, pmOptions *options)
+{
+    (void)options;
+    return option == 'n';
+}
+
+static void read_options(int argc, char **argv, pmOptions *options, struct search *search)
+{
+    static pmLongOptions long_options[] = {
+        PMAPI_OPTIONS_HEADER("Options"),
+        {"long", 0, 'l', 0, "show each event's whole help text"},
+        {"names", 0, 'n', 0, "print only the names of events that count here"},
+        PMOPT_HOST,
+        PMOPT_HELP,
+        PMAPI_OPTIONS_END,
+    };
+
+    *options = (pmOptions){.short_options = "h:ln?",
+                           .long_options = long_options,
+                           .short_usage = "list [options] [PATTERN]",
+                           .override = is_ours};
+    for (int option; (option = pmGetOptions(argc, argv, options)) != EOF;)
+        search->style = option == 'l' ? STYLE_LONG : STYLE_NAMES;
+    if (argc - options->optind > 1 && options->errors == 0) {
+        complain("list takes one pattern; quote one that has spaces");
+        options->errors++;
+    }
+    source_check_options(options);
+    search->pattern = options->optind < argc ? argv[options->optind] : "";
+}
+
+int run_list(int argc, char **argv)
+{
+    pmOptions options;
+    struct search search = {0};
+    struct words names = {0};
+    enum cpu_mode mode;
+
+    read_options(argc, argv, &options, &search);
+    if (options.context == PM_CONTEXT_ARCHIVE)
+        die("list asks a live host; `pminfo -t -a ARCHIVE papi` lists an archive's events");
+    source_open(&options);
+    events_load(&search.events);
+    search.spelled = events_find(&search.events, search.pattern, &mode);
+    gather(&search, &names);
+    for (size_t i = 0; i < names.count; i++)
+        if (i == 0 || strcmp(names.items[i - 1], names.items[i]) != 0)
+            consider(&search, names.items[i]);
+    if (search.notes.count > 0)
+        putchar('\n');
+    print_notes(stdout, &search.notes);
+    if (search.found == 0)
+        complain("no event%s matches \"%s\"",
+                 search.style == STYLE_NAMES ? " that counts here" : "", search.pattern);
+    words_free(&names);
+    words_free(&search.notes);
+    free(search.spelled);
+    events_free(&search.events);
+    source_close(&options);
+    return search.found > 0 ? 0 : STATUS_FAILED;
+}

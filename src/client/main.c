@@ -1,0 +1,54 @@
+/* pcp-papi: finds events, and counts commands, cgroups and CPUs, through pmcd and its agent. */
+#include "client/source.h"
+#include "client/subcommands.h"
+#include "client/support.h"
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} subcommands[] = {
+    {"list", run_list, "find events, and say which count here and why others do not"},
+    {"stat", run_stat, "count a command or a running process"},
+    {"top", run_top, "show the busiest cgroups, CPUs or attached processes"},
+};
+
+static void usage(FILE *out)
+{
+    fputs("Usage: pcp [pcp options] papi SUBCOMMAND [options]\n\n", out);
+    for (size_t i = 0; i < LENGTH(subcommands); i++)
+        fprintf(out, "  %-6s%s\n", subcommands[i].name, subcommands[i].summary);
+    fputs("\nEach subcommand takes --help.\n", out);
+}
+
+int main(int argc, char **argv)
+{
+    pmSetProgname("pcp-papi");
+    if (argc < 2) {
+        usage(stderr);
+        return STATUS_USAGE;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-?") == 0) {
+        usage(stdout);
+        return 0;
+    }
+    if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0) {
+        puts("pcp-papi " VERSION);
+        return 0;
+    }
+    for (size_t i = 0; i < LENGTH(subcommands); i++) {
+        if (strcmp(argv[1], subcommands[i].name) != 0)
+            continue;
+        /* pmGetOptions() takes the name for its messages from the first argument. */
+        argv[1] = argv[0];
+
+        int status = subcommands[i].run(argc - 1, argv + 1);
+
+        if (fflush(stdout) != 0 || ferror(stdout))
+            die("cannot write to standard output");
+        return status;
+    }
+    complain("\"%s\" is not a subcommand", argv[1]);
+    usage(stderr);
+    return STATUS_USAGE;
+}

@@ -1,0 +1,34 @@
+/*
+ * Foreign text written so that it cannot steer a terminal or break JSON, numbers for tables,
+ * and the numbered notes that say why a table has no value somewhere.
+ */
+#ifndef CLIENT_PRINT_H
+#define CLIENT_PRINT_H
+
+#include <stddef.h>
+#include <stdio.h>
+
+#include "client/support.h"
+
+/* Control characters and bad UTF-8 come out as \ooo. */
+void print_plain(FILE *out, const char *text);
+/* A quoted string, with U+FFFD for bad UTF-8; null for NULL. */
+void print_json_string(FILE *out, const char *text);
+
+/* A table's cell. */
+struct figure {
+    char text[40];
+};
+
+/* 1,234,567 */
+struct figure figure_grouped(long double count);
+/* 1.23M */
+struct figure figure_short(double rate);
+/* "- [2]", where 2 is the number of `reason` among the notes; it is added if it is new. */
+struct figure figure_missing(struct words *notes, const char *reason);
+
+/* The number, from 1, of `reason` among the notes; it is added if it is new. */
+size_t note_number(struct words *notes, const char *reason);
+void print_notes(FILE *out, const struct words *notes);
+
+#endif

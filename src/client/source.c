@@ -1,0 +1,165 @@
+#include "client/source.h"
+
+#include "client/support.h"
+
+static int context = -1;
+static bool archive;
+
+void source_check_options(pmOptions *options)
+{
+    if (options->errors == 0 && (options->flags & PM_OPTFLAG_EXIT) == 0)
+        return;
+
+    bool help = (options->flags & PM_OPTFLAG_EXIT) != 0;
+
+    pmUsageMessage(options);
+    exit(help ? 0 : STATUS_USAGE);
+}
+
+void source_open(pmOptions *options)
+{
+    int type = PM_CONTEXT_HOST;
+    const char *name = options->nhosts > 0 ? options->hosts[0] : "local:";
+
+    if (options->context == PM_CONTEXT_LOCAL)
+        die("the agent counts inside pmcd, so a local context (-L) cannot serve");
+    archive = options->context == PM_CONTEXT_ARCHIVE;
+    if (archive) {
+        type = PM_CONTEXT_ARCHIVE;
+        name = options->archives[0];
+        options->flags |= PM_OPTFLAG_BOUNDARIES;
+    }
+    context = pmNewContext(type, name);
+    if (context < 0)
+        die("cannot %s \"%s\": %s", archive ? "open the archive" : "connect to pmcd at", name,
+            pmErrStr(context));
+    if (pmGetContextOptions(context, options) < 0) {
+        pmflush();
+        exit(STATUS_USAGE);
+    }
+
+    struct metric probe;
+    int error = archive ? 0 : metric_find("papi.available.events", &probe);
+
+    if (error < 0)
+        die("pmcd at \"%s\" does not serve the papi metrics (%s); run Install in %s/hwpapi", name,
+            pmErrStr(error), pmGetConfig("PCP_PMDAS_DIR"));
+}
+
+void source_close(pmOptions *options)
+{
+    pmDestroyContext(context);
+    pmFreeOptions(options);
+}
+
+bool source_is_archive(void)
+{
+    return archive;
+}
+
+int metric_find(const char *name, struct metric *metric)
+{
+    int status = pmLookupName(1, &name, &metric->id);
+
+    if (status < 0)
+        return status;
+    if (metric->id == PM_ID_NULL)
+        return PM_ERR_NAME;
+    status = pmLookupDesc(metric->id, &metric->desc);
+    return status < 0 ? status : 0;
+}
+
+int metric_instance(const struct metric *metric, const char *name)
+{
+    if (archive)
+        return pmLookupInDomArchive(metric->desc.indom, name);
+    return pmLookupInDom(metric->desc.indom, name);
+}
+
+int metric_number_at(const struct metric *metric, const pmValueSet *set, int index,
+                     long double *number)
+{
+    /* A double would round a count above 2^53. */
+    int type = metric->desc.type;
+    int wanted = type == PM_TYPE_64 || type == PM_TYPE_U64 ? type : PM_TYPE_DOUBLE;
+    pmAtomValue atom;
+    int status = pmExtractValue(set->valfmt, &set->vlist[index], type, &atom, wanted);
+
+    if (status < 0)
+        return status;
+    if (wanted == PM_TYPE_64)
+        *number = (long double)atom.ll;
+    else if (wanted == PM_TYPE_U64)
+        *number = (long double)atom.ull;
+    else
+        *number = atom.d;
+    return 0;
+}
+
+static int index_of(const pmValueSet *set, int instance)
+{
+    for (int i = 0; i < set->numval; i++)
+        if (set->vlist[i].inst == instance)
+            return i;
+    return set->numval < 0 ? set->numval : PM_ERR_VALUE;
+}
+
+int metric_number(const struct metric *metric, const pmValueSet *set, int instance,
+                  long double *number)
+{
+    int index = index_of(set, instance);
+
+    return index < 0 ? index : metric_number_at(metric, set, index, number);
+}
+
+char *source_string(const char *name, const char *instance)
+{
+    struct metric metric;
+    pmResult *result;
+    pmAtomValue atom = {.cp = NULL};
+    int id = (int)PM_IN_NULL;
+
+    if (metric_find(name, &metric) < 0 || metric.desc.type != PM_TYPE_STRING)
+        return NULL;
+    if (instance != NULL) {
+        id = metric_instance(&metric, instance);
+        if (id < 0)
+            return NULL;
+    }
+    if (pmFetch(1, &metric.id, &result) < 0)
+        return NULL;
+
+    const pmValueSet *set = result->vset[0];
+    int index = index_of(set, id);
+
+    if (index >= 0)
+        pmExtractValue(set->valfmt, &set->vlist[index], PM_TYPE_STRING, &atom, PM_TYPE_STRING);
+    pmFreeResult(result);
+    return atom.cp;
+}
+
+int source_store(const char *name, const char *text)
+{
+    struct metric metric;
+    int status = metric_find(name, &metric);
+
+    if (status < 0)
+        return status;
+
+    size_t size = PM_VAL_HDR_SIZE + strlen(text) + 1;
+    /* libpcp pads the block to a whole word in the PDU. */
+    pmValueBlock *block = resized(NULL, size + sizeof(pmValueBlock), 1);
+
+    memset(block, 0, size + sizeof(pmValueBlock));
+    block->vtype = PM_TYPE_STRING;
+    block->vlen = size & 0xffffff;
+    memcpy((char *)block + PM_VAL_HDR_SIZE, text, strlen(text) + 1);
+
+    pmValueSet set = {.pmid = metric.id, .numval = 1, .valfmt = PM_VAL_SPTR};
+    pmResult result = {.numpmid = 1, .vset = {&set}};
+
+    set.vlist[0] = (pmValue){.inst = (int)PM_IN_NULL, .value.pval = block};
+    status = pmStore(&result);
+    free(block);
+    return status < 0 ? status : 0;
+}

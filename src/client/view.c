@@ -1,0 +1,343 @@
+#include "client/view.h"
+
+static const struct {
+    const char *word;
+    const char *scope;
+} subjects[SUBJECT_COUNT] = {{"cgroups", "cgroup"}, {"cpus", "percpu"}, {"processes", "proc"}};
+
+/* Each usual column shows the first of its events that the source has. */
+static const struct usual_column {
+    const char *title;
+    const char *events;
+    bool not_for_cpus; /* a CPU's clock runs whether it is busy or not */
+    bool spare;        /* only where there is no IPC, to keep the table narrow */
+} usual_columns[] = {
+    {.title = "CYCLES", .events = "TOT_CYC perf.CYCLES"},
+    {.title = "INSTR", .events = "TOT_INS perf.INSTRUCTIONS"},
+    {.title = "MISSES", .events = "L3_TCM perf.CACHE_MISSES"},
+    {.title = "CPU", .events = "perf.TASK_CLOCK perf.CPU_CLOCK", .not_for_cpus = true},
+    {.title = "FAULTS", .events = "perf.PAGE_FAULTS"},
+    {.title = "SWITCHES", .events = "perf.CONTEXT_SWITCHES"},
+    {.title = "MIGRATIONS", .events = "perf.CPU_MIGRATIONS", .spare = true},
+};
+
+const char *subject_word(enum subject subject)
+{
+    return subjects[subject].word;
+}
+
+static const char *scope_of(const struct view *view)
+{
+    return subjects[view->subject].scope;
+}
+
+static void append(struct view *view, struct column column)
+{
+    column.coverage = 1;
+    view->columns = resized(view->columns, view->column_count + 1, sizeof column);
+    view->columns[view->column_count++] = column;
+}
+
+static bool is_one_of(const char *event, const char *one, const char *other)
+{
+    return event != NULL && (strcmp(event, one) == 0 || strcmp(event, other) == 0);
+}
+
+static bool is_cycles(const struct column *column)
+{
+    return is_one_of(column->event, "TOT_CYC", "perf.CYCLES");
+}
+
+static bool is_instructions(const struct column *column)
+{
+    return is_one_of(column->event, "TOT_INS", "perf.INSTRUCTIONS");
+}
+
+/* Follows instructions and cycles, side by side in either order, with their ratio. */
+static bool append_ipc(struct view *view)
+{
+    if (view->column_count < 2)
+        return false;
+
+    struct column *pair = &view->columns[view->column_count - 2];
+
+    if (pair[0].mode != pair[1].mode)
+        return false;
+    if (is_instructions(&pair[0]) && is_cycles(&pair[1])) {
+        const struct column instructions = pair[0];
+
+        pair[0] = pair[1];
+        pair[1] = instructions;
+    }
+    if (!is_cycles(&pair[0]) || !is_instructions(&pair[1]))
+        return false;
+    append(view, (struct column){.kind = COLUMN_IPC, .title = formatted("IPC")});
+    return true;
+}
+
+static bool append_event(struct view *view, const char *title, const char *event,
+                         enum cpu_mode mode, bool mode_chosen)
+{
+    struct column column = {.mode = mode, .mode_chosen = mode_chosen};
+
+    if (event_metric(scope_of(view), mode, event, &column.metric) < 0 ||
+        column.metric.desc.sem != PM_SEM_COUNTER)
+        return false;
+    column.kind = column.metric.desc.units.dimTime == 1 ? COLUMN_CLOCK : COLUMN_RATE;
+    column.title = formatted("%s", title);
+    column.event = formatted("%s", event);
+    append(view, column);
+    return true;
+}
+
+static bool append_first(struct view *view, const struct usual_column *usual,
+                         const struct events *events, enum cpu_mode mode)
+{
+    struct words names = {0};
+    bool found = false;
+
+    words_split(&names, usual->events, " ");
+    for (size_t i = 0; i < names.count && !found; i++)
+        found = words_find(&events->countable, names.items[i]) < events->countable.count &&
+                append_event(view, usual->title, names.items[i], mode, false);
+    words_free(&names);
+    return found;
+}
+
+static void append_usual(struct view *view, const struct events *events)
+{
+    bool ipc = false;
+
+    for (size_t i = 0; i < LENGTH(usual_columns); i++) {
+        const struct usual_column *usual = &usual_columns[i];
+
+        if ((usual->not_for_cpus && view->subject == SUBJECT_CPUS) || (usual->spare && ipc))
+            continue;
+        /* An archive may hold user mode alone. */
+        if (append_first(view, usual, events, IN_BOTH) ||
+            append_first(view, usual, events, IN_USER))
+            ipc = append_ipc(view) || ipc;
+    }
+}
+
+static bool append_chosen(struct view *view, const struct events *events,
+                          const struct words *entries)
+{
+    bool all = true;
+
+    for (size_t i = 0; i < entries->count && all; i++) {
+        enum cpu_mode mode;
+        char *event = events_require(events, entries->items[i], &mode);
+
+        all = append_event(view, event, event, mode, mode != IN_BOTH);
+        append_ipc(view);
+        free(event);
+    }
+    return all;
+}
+
+static const pmValueSet *set_of(const pmResult *result, pmID id)
+{
+    for (int i = 0; i < result->numpmid; i++)
+        if (result->vset[i]->pmid == id)
+            return result->vset[i];
+    return NULL;
+}
+
+static void feed(const struct view *view, struct column *column, const pmValueSet *set)
+{
+    struct sample *samples =
+        resized(NULL, set->numval > 0 ? (size_t)set->numval : 0, sizeof *samples);
+    size_t count = 0;
+
+    for (int i = 0; i < set->numval; i++)
+        if (metric_number_at(&column->metric, set, i, &samples[count].value) == 0)
+            samples[count++].instance = set->vlist[i].inst;
+    meter_feed(&column->meter, view->time, samples, count);
+    free(samples);
+    column->fed = true;
+    if (set->numval < 0) {
+        char *instance = event_instance(scope_of(view), column->mode, column->event);
+
+        column->error = set->numval;
+        free(column->reason);
+        column->reason = event_reason(instance, set->numval);
+        free(instance);
+    }
+}
+
+static void take_coverage(const struct view *view, struct column *column, const pmValueSet *set)
+{
+    char *instance = event_instance(scope_of(view), column->mode, column->event);
+    long double share = 1;
+
+    metric_number(&view->coverage, set, metric_instance(&view->coverage, instance), &share);
+    if (share < column->coverage)
+        column->coverage = (double)share;
+    free(instance);
+}
+
+void view_interrupt(struct view *view)
+{
+    for (size_t i = 0; i < view->column_count; i++)
+        meter_feed(&view->columns[i].meter, view->time, NULL, 0);
+}
+
+void view_take(struct view *view, const pmResult *record)
+{
+    const pmValueSet *coverage = view->has_coverage ? set_of(record, view->coverage.id) : NULL;
+
+    if (record->numpmid == 0)
+        view_interrupt(view);
+    for (size_t i = 0; i < view->column_count; i++) {
+        struct column *column = &view->columns[i];
+
+        if (column->kind == COLUMN_IPC)
+            continue;
+
+        const pmValueSet *set = set_of(record, column->metric.id);
+
+        if (set != NULL) {
+            view->time = pmtimevalToReal(&record->timestamp);
+            feed(view, column, set);
+        }
+        if (coverage != NULL)
+            take_coverage(view, column, coverage);
+    }
+}
+
+void view_fetch(struct view *view)
+{
+    pmID *ids = resized(NULL, view->column_count + 1, sizeof *ids);
+    pmResult *result;
+    int asked = 0;
+
+    for (size_t i = 0; i < view->column_count; i++)
+        if (view->columns[i].kind != COLUMN_IPC)
+            ids[asked++] = view->columns[i].metric.id;
+    if (view->has_coverage)
+        ids[asked++] = view->coverage.id;
+
+    int status = pmFetch(asked, ids, &result);
+
+    free(ids);
+    if (status < 0)
+        die("cannot fetch from pmcd: %s", pmErrStr(status));
+    /* A restarted agent counts from zero, and may have overtaken its old totals. */
+    if ((status & PMCD_AGENT_CHANGE) != 0)
+        view_interrupt(view);
+    view_take(view, result);
+    pmFreeResult(result);
+}
+
+/* Moves the columns whose fetch gave `error` from one mode to another; false if there are none. */
+static bool change_mode(struct view *view, int error, enum cpu_mode from, enum cpu_mode to)
+{
+    bool any = false;
+
+    for (size_t i = 0; i < view->column_count; i++) {
+        struct column *column = &view->columns[i];
+        struct metric metric;
+
+        if (column->mode_chosen || column->mode != from || column->error != error ||
+            event_metric(scope_of(view), to, column->event, &metric) < 0)
+            continue;
+        column->metric = metric;
+        column->mode = to;
+        any = true;
+    }
+    if (any) {
+        view_next_frame(view);
+        view_fetch(view);
+    }
+    return any;
+}
+
+bool view_open(struct view *view, enum subject subject, const struct events *events,
+               const struct words *entries)
+{
+    *view = (struct view){.subject = subject};
+    view->has_coverage = metric_find("papi.event.coverage", &view->coverage) == 0;
+    if (entries->count == 0)
+        append_usual(view, events);
+    else if (!append_chosen(view, events, entries))
+        view_close(view);
+    if (view->column_count == 0 || source_is_archive())
+        return view->column_count > 0;
+
+    view_fetch(view);
+    /* Who may not see the kernel gets user mode, in the columns where that helps. */
+    if (change_mode(view, PM_ERR_PERMISSION, IN_BOTH, IN_USER)) {
+        change_mode(view, PM_ERR_PERMISSION, IN_USER, IN_BOTH);
+        change_mode(view, -EOPNOTSUPP, IN_USER, IN_BOTH);
+    }
+    for (size_t i = 0; i < view->column_count; i++) {
+        const struct column *column = &view->columns[i];
+
+        if (column->kind != COLUMN_IPC && column->error != PM_ERR_PERMISSION &&
+            column->error != -EOPNOTSUPP)
+            return true;
+    }
+    return false;
+}
+
+void view_close(struct view *view)
+{
+    for (size_t i = 0; i < view->column_count; i++) {
+        free(view->columns[i].title);
+        free(view->columns[i].event);
+        free(view->columns[i].reason);
+        meter_free(&view->columns[i].meter);
+    }
+    free(view->columns);
+    *view = (struct view){.subject = view->subject};
+}
+
+bool view_concerns(const struct view *view, const pmResult *record)
+{
+    for (size_t i = 0; i < view->column_count; i++)
+        if (view->columns[i].kind != COLUMN_IPC &&
+            set_of(record, view->columns[i].metric.id) != NULL)
+            return true;
+    return false;
+}
+
+bool view_repeats(const struct view *view, const pmResult *record, double since)
+{
+    for (size_t i = 0; i < view->column_count; i++)
+        if (view->columns[i].fed && view->columns[i].meter.time >= since &&
+            set_of(record, view->columns[i].metric.id) != NULL)
+            return true;
+    return false;
+}
+
+bool view_was_fed(const struct view *view)
+{
+    for (size_t i = 0; i < view->column_count; i++)
+        if (view->columns[i].fed)
+            return true;
+    return false;
+}
+
+bool view_has_instances(const struct view *view)
+{
+    for (size_t i = 0; i < view->column_count; i++)
+        if (view->columns[i].meter.count > 0 || view->columns[i].error == PM_ERR_AGAIN)
+            return true;
+    return false;
+}
+
+void view_next_frame(struct view *view)
+{
+    view->frame_time = view->time;
+    for (size_t i = 0; i < view->column_count; i++) {
+        struct column *column = &view->columns[i];
+
+        meter_next_frame(&column->meter);
+        free(column->reason);
+        column->reason = NULL;
+        column->error = 0;
+        column->fed = false;
+        column->coverage = 1;
+    }
+}

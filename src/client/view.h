@@ -1,0 +1,73 @@
+/*
+ * What `top` watches: the columns that the source can fill for cgroups, CPUs or processes, and
+ * their readings, from fetches or from an archive's records.
+ */
+#ifndef CLIENT_VIEW_H
+#define CLIENT_VIEW_H
+
+#include "client/events.h"
+#include "client/meter.h"
+
+enum subject {
+    SUBJECT_CGROUPS,
+    SUBJECT_CPUS,
+    SUBJECT_PROCESSES,
+    SUBJECT_COUNT
+};
+
+/* "cgroups", "cpus" or "processes" */
+const char *subject_word(enum subject subject);
+
+enum column_kind {
+    COLUMN_RATE,
+    COLUMN_CLOCK, /* nanoseconds a second, shown as a share of one CPU */
+    COLUMN_IPC,   /* the column before it over the one before that; it has no event */
+};
+
+struct column {
+    enum column_kind kind;
+    char *title;
+    char *event;
+    enum cpu_mode mode;
+    bool mode_chosen; /* by the user, so it is not to be changed */
+    struct metric metric;
+    struct meter meter;
+    /* In this frame: */
+    bool fed;
+    int error;
+    char *reason;    /* for the error */
+    double coverage; /* the least that the agent gave, or 1 */
+};
+
+struct view {
+    enum subject subject;
+    struct column *columns;
+    size_t column_count;
+    bool has_coverage;
+    struct metric coverage;
+    double time;       /* of the latest reading */
+    double frame_time; /* at which this frame began */
+};
+
+/*
+ * With no `entries`, the usual columns.  Live, it starts their counters and takes the first
+ * reading.  False if there is nothing to show, now or later.
+ */
+bool view_open(struct view *view, enum subject subject, const struct events *events,
+               const struct words *entries);
+void view_close(struct view *view);
+
+void view_fetch(struct view *view);
+/* Takes what an archive's record holds of the columns.  A mark is a gap in all of them. */
+void view_take(struct view *view, const pmResult *record);
+/* No rate is taken across this moment. */
+void view_interrupt(struct view *view);
+/* Whether the record has any column. */
+bool view_concerns(const struct view *view, const pmResult *record);
+/* Whether the record has a column that this frame has had a reading of, at `since` or later. */
+bool view_repeats(const struct view *view, const pmResult *record, double since);
+bool view_was_fed(const struct view *view);
+bool view_has_instances(const struct view *view);
+void view_next_frame(struct view *view);
+
+#endif
