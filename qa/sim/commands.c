@@ -178,6 +178,7 @@ static void tell_stats(char **words, FILE *reply)
     (void)fprintf(reply, "opens=%" PRIu64 " reads=%" PRIu64 " failures=%" PRIu64 " ",
                   calls[CALL_OPEN].made, calls[CALL_READ].made,
                   calls[CALL_OPEN].failed + calls[CALL_READ].failed + calls[CALL_IOCTL].failed);
+    (void)fprintf(reply, "longest=%" PRIu64 " ", longest_absence);
     (void)fprintf(reply, "listening=%d timer=%d wakeups=%" PRIu64 " now=%" PRIu64 "\n",
                   uevent_listening(), timer_pending, wakeups, now());
 }
@@ -227,4 +228,14 @@ void command(char **words, FILE *reply)
         return;
     }
     die("\"%s\" is not a command", words[0]);
+}
+
+/* For a program that drives its own machine. */
+EXPORT void simulator_command(char *line);
+void simulator_command(char *line)
+{
+    char *words[MAX_WORDS];
+
+    if (split(line, words) > 0)
+        command(words, stdout);
 }

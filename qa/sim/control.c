@@ -26,6 +26,7 @@ enum {
 };
 
 uint64_t wakeups;
+uint64_t longest_absence;
 bool timer_pending;
 
 static int control = -1;
@@ -166,14 +167,12 @@ static int doze(const struct pollfd *polled, nfds_t count, uint64_t deadline, co
     return ready;
 }
 
-EXPORT int ppoll(struct pollfd *polled, nfds_t count, const struct timespec *timeout,
-                 const sigset_t *mask)
+static int wait_for(struct pollfd *polled, nfds_t count, const struct timespec *timeout,
+                    const sigset_t *mask)
 {
     static const struct timespec at_once;
     uint64_t deadline = NEVER;
 
-    if (control < 0 || count > MAX_POLLED)
-        return NEXT(ppoll)(polled, count, timeout, mask);
     timer_pending = timeout != NULL;
     if (timeout != NULL)
         deadline = now() + (uint64_t)timeout->tv_sec * SECOND + (uint64_t)timeout->tv_nsec;
@@ -191,6 +190,20 @@ EXPORT int ppoll(struct pollfd *polled, nfds_t count, const struct timespec *tim
         else if (doze(polled, count, deadline, mask) < 0)
             return -1;
     }
+}
+
+EXPORT int ppoll(struct pollfd *polled, nfds_t count, const struct timespec *timeout,
+                 const sigset_t *mask)
+{
+    static uint64_t left_at;
+
+    if (control < 0 || count > MAX_POLLED)
+        return NEXT(ppoll)(polled, count, timeout, mask);
+    if (left_at != 0 && now() - left_at > longest_absence)
+        longest_absence = now() - left_at;
+    int ready = wait_for(polled, count, timeout, mask);
+    left_at = now();
+    return ready;
 }
 
 /* What ppoll() becomes in a fortified program. */

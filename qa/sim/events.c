@@ -14,6 +14,16 @@ static bool is_generic(const struct perf_event_attr *attr)
     return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
 }
 
+/* Where every task is taken to run. */
+static int task_cpu(const struct kind *kind)
+{
+    int cpu = kind->first;
+
+    while (cpu + 1 < machine.cpus && cpu < kind->last && machine.offline[cpu])
+        cpu++;
+    return cpu;
+}
+
 static struct unit *find_unit(const struct perf_event_attr *attr, int cpu)
 {
     /* A generic event may name its PMU in the top half of config. */
@@ -22,7 +32,7 @@ static struct unit *find_unit(const struct perf_event_attr *attr, int cpu)
 
     for (size_t i = 0; i < machine.pmus.count; i++) {
         const struct pmu *pmu = machine.pmus.items[i];
-        struct unit *unit = pmu_unit(pmu, cpu >= 0 ? cpu : pmu->kind->first);
+        struct unit *unit = pmu_unit(pmu, cpu >= 0 ? cpu : task_cpu(pmu->kind));
 
         if (pmu->type == type) {
             /* A box of another domain takes the event to its own. */

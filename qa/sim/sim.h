@@ -116,7 +116,7 @@ struct machine {
 extern struct machine machine;
 
 /* util.c */
-_Noreturn void die(const char *format, ...) PRINTF(1);
+__attribute__((noreturn)) void die(const char *format, ...) PRINTF(1);
 void *allocate(size_t count, size_t size);
 char *text(const char *format, ...) PRINTF(1);
 void array_insert(struct array *array, size_t index, void *item);
@@ -188,7 +188,8 @@ void command(char **words, FILE *reply);
 
 /* control.c */
 void control_start(const char *path);
-extern uint64_t wakeups; /* by the agent's timers */
+extern uint64_t wakeups;         /* by the agent's timers */
+extern uint64_t longest_absence; /* from ppoll(), in nanoseconds */
 extern bool timer_pending;
 
 #endif
