@@ -66,9 +66,7 @@ static inline void write_bytes(const char *path, const char *bytes, size_t lengt
 {
     FILE *file = fopen(path, "w");
 
-    assert_non_null(file);
-    assert_int_equal(fwrite(bytes, 1, length, file), length);
-    assert_int_equal(fclose(file), 0);
+    assert_true(file != NULL && fwrite(bytes, 1, length, file) == length && fclose(file) == 0);
 }
 
 static inline void write_text(const char *path, const char *text)

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,20 +14,14 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "host/cgroups_mount.h"
+#include "host/cgroups_rules.h"
 #include "host/cgroups_tree.h"
 #include "host/container.h"
 #include "host/container_names.h"
 
 enum {
-    OVERRIDES_KEPT = 4096, /* past this, those of cgroups that are gone are forgotten */
     NAMED_LEFT_OUT = 3,
     MIN_ID_PREFIX = 4, /* shorter ones are too easily a word */
-};
-
-/* A path attached or detached by hand.  It outlives the cgroup, as services remake theirs. */
-struct override {
-    bool attached;
-    char path[];
 };
 
 static void on_notices(void *context);
@@ -37,7 +30,6 @@ static void on_timer(void);
 static const struct cgroup_rules *rules;
 static const struct cgroup_listener *listener;
 static bool rules_changed;
-static struct list overrides;
 static struct list selected; /* of struct tree_node, oldest first */
 static struct list waiting;  /* of struct tree_node */
 
@@ -46,55 +38,6 @@ static bool updating; /* the listener may call back in */
 static bool notices_left;
 static struct source notices = {.fd = -1, .ready = on_notices};
 static struct timer walk_timer = {.fire = on_timer};
-
-static struct override *find_override(const char *path)
-{
-    for (size_t i = 0; i < overrides.count; i++) {
-        struct override *override = overrides.items[i];
-
-        if (strcmp(override->path, path) == 0)
-            return override;
-    }
-    return NULL;
-}
-
-/* A pattern may spell the path as it is, or as its instance is named. */
-static bool matches(const struct list *patterns, const char *path)
-{
-    char *name = patterns->count > 0 ? text_instance_name(path) : NULL;
-    bool found = false;
-
-    for (size_t i = 0; i < patterns->count && !found; i++) {
-        const struct config_entry *pattern = patterns->items[i];
-
-        /* A backslash is an ordinary character: systemd writes \x2d in its names. */
-        found = fnmatch(pattern->text, path, FNM_NOESCAPE) == 0 ||
-                fnmatch(pattern->text, name, FNM_NOESCAPE) == 0;
-    }
-    free(name);
-    return found;
-}
-
-static bool is_wanted(const struct tree_node *node)
-{
-    const char *path = node->cgroup.path;
-    const struct override *override = find_override(path);
-
-    if (override != NULL)
-        return override->attached;
-    if (node->depth == 0 || matches(&rules->exclude, path))
-        return false;
-    return node->depth <= rules->depth || (rules->containers && node->is_container) ||
-           matches(&rules->include, path);
-}
-
-/* How deep a wanted cgroup can lie. */
-static uint32_t depth_needed(void)
-{
-    bool anywhere = rules->containers || rules->include.count > 0 || overrides.count > 0;
-
-    return anywhere ? TREE_MAX_DEPTH : rules->depth;
-}
 
 /* True if the name is news. */
 static bool take_name(struct container *container)
@@ -143,7 +86,7 @@ static void set_standing(struct tree_node *node, enum node_standing standing)
 
 static void judge(struct tree_node *node)
 {
-    if (!is_wanted(node))
+    if (!rules_want(rules, node))
         set_standing(node, NODE_UNWANTED);
     else if (node->standing == NODE_UNWANTED)
         set_standing(node, NODE_WAITING);
@@ -220,6 +163,20 @@ static void apply_listening(void)
         timer_set(&walk_timer, NEVER);
 }
 
+static void judge_again(void)
+{
+    for (struct tree_node *node = NULL; rules_changed && (node = tree_next(node)) != NULL;)
+        judge(node);
+    rules_changed = false;
+}
+
+static void end_update(void)
+{
+    fill_places();
+    updating = false;
+    apply_listening();
+}
+
 /* Notices that are still waiting afterwards are made up for by a walk, if it must be `exact`. */
 static int update(bool drain, bool exact, struct reason *why)
 {
@@ -230,16 +187,11 @@ static int update(bool drain, bool exact, struct reason *why)
     updating = true;
     if (drain)
         notices_left = !tree_drain();
-    if (rules_changed) {
-        for (struct tree_node *node = tree_next(NULL); node != NULL; node = tree_next(node))
-            judge(node);
+    if (rules_changed || !tree_is_followed() || (exact && notices_left)) {
+        judge_again();
+        error = tree_walk(rules_depth(rules), why);
     }
-    if (rules_changed || !tree_is_followed() || (exact && notices_left))
-        error = tree_walk(depth_needed(), why);
-    rules_changed = false;
-    fill_places();
-    updating = false;
-    apply_listening();
+    end_update();
     return error;
 }
 
@@ -293,7 +245,7 @@ void cgroups_finish(void)
     tree_finish();
     updating = listening = rules_changed = false;
     container_names_finish();
-    list_free_items(&overrides);
+    rules_forget_overrides();
     list_clear(&selected);
     list_clear(&waiting);
 }
@@ -320,115 +272,89 @@ size_t cgroups_left_out(struct reason *which)
     return waiting.count;
 }
 
-static void set_override(const char *path, bool attached)
-{
-    struct override *override = find_override(path);
-
-    for (size_t i = 0;
-         override == NULL && overrides.count >= OVERRIDES_KEPT && i < overrides.count;) {
-        struct override *old = overrides.items[i];
-
-        if (tree_find(old->path) != NULL) {
-            i++;
-        } else {
-            list_remove_at(&overrides, i);
-            free(old);
-        }
-    }
-    if (override == NULL) {
-        override = mem_alloc(1, sizeof(*override) + strlen(path) + 1);
-        memcpy(override->path, path, strlen(path) + 1);
-        list_append(&overrides, override);
-    }
-    override->attached = attached;
-}
-
 /* Finds a path as it was typed, or as an instance's name with its escapes. */
-static int find_typed(const char *typed, struct tree_node **node, struct reason *why)
+static struct tree_node *find_typed(const char *typed, int *error, struct reason *why)
 {
     char *path = cgroups_clean_path(tree_mount(), typed);
 
-    if (path == NULL)
-        return reason_set(why, -EINVAL,
-                          "%.200s is outside the cgroup tree; write a path such as /system.slice, "
-                          "without ..",
-                          typed);
-    *node = tree_find(path);
-    if (*node == NULL) {
+    if (path == NULL) {
+        *error = reason_set(why, -EINVAL,
+                            "%.200s is outside the cgroup tree; write a path such as "
+                            "/system.slice, without ..",
+                            typed);
+        return NULL;
+    }
+
+    struct tree_node *node = tree_find(path);
+
+    if (node == NULL) {
         text_unescape(path);
-        *node = tree_find(path);
+        node = tree_find(path);
     }
     free(path);
-    if (*node == NULL)
-        return reason_set(why, -ENOENT, "there is no cgroup %.200s under %s", typed, tree_mount());
-    return 0;
+    *error = 0;
+    if (node == NULL)
+        *error =
+            reason_set(why, -ENOENT, "there is no cgroup %.200s under %s", typed, tree_mount());
+    return node;
 }
 
 /* A store may hold thousands of paths, so the tree is walked only for one that is not known. */
-static int find_fresh(const char *typed, struct tree_node **node, struct reason *why)
+static struct tree_node *find_fresh(const char *typed, int *error, struct reason *why)
 {
-    if (tree_mount() != NULL && !rules_changed && selected.count < rules->limit &&
-        find_typed(typed, node, NULL) == 0) {
-        int fd = cgroup_open(&(*node)->cgroup, NULL);
+    bool settled = tree_mount() != NULL && !rules_changed && selected.count < rules->limit;
+    struct tree_node *node = settled ? find_typed(typed, error, NULL) : NULL;
+    int fd = node != NULL ? cgroup_open(&node->cgroup, NULL) : -1;
 
-        if (fd >= 0) {
-            (void)close(fd);
-            return 0;
-        }
+    if (fd >= 0) {
+        (void)close(fd);
+        return node;
     }
-    updating = true;
-
-    int error = tree_walk(TREE_MAX_DEPTH, why);
-
-    updating = false;
-    if (error == 0 && rules_changed)
-        error = update(false, false, why);
-    return error < 0 ? error : find_typed(typed, node, why);
+    judge_again();
+    *error = tree_walk(TREE_MAX_DEPTH, why);
+    return *error < 0 ? NULL : find_typed(typed, error, why);
 }
 
 int cgroups_attach(const char *path, struct reason *why)
 {
-    struct tree_node *node = NULL;
-    int error = find_fresh(path, &node, why);
+    int error = 0;
 
-    if (error == 0 && node->standing != NODE_SELECTED && selected.count >= rules->limit)
+    updating = true;
+
+    struct tree_node *node = find_fresh(path, &error, why);
+
+    if (node != NULL && node->standing != NODE_SELECTED && selected.count >= rules->limit) {
         error = reason_set(why, -ENOSPC,
                            "no room for %.200s: [limits] cgroups = %u is reached; raise it, or "
                            "detach another",
                            path, rules->limit);
-    updating = true;
-    if (error == 0) {
-        /* The first one deepens the mirror. */
-        rules_changed = depth_needed() < TREE_MAX_DEPTH;
-        set_override(node->cgroup.path, true);
-        /* Leaves it a place, while parents that were found with it still come first. */
-        if (node->standing == NODE_UNWANTED)
-            set_standing(node, NODE_WAITING);
+    } else if (node != NULL) {
+        rules_override(node->cgroup.path, true);
+        judge(node);
+        /* Where there is room for all, parents that were found with it still come first. */
         if (selected.count + waiting.count > rules->limit)
             set_standing(node, NODE_SELECTED);
     }
-    fill_places();
-    updating = false;
-    apply_listening();
+    end_update();
     return error;
 }
 
 int cgroups_detach(const char *path, struct reason *why)
 {
-    struct tree_node *node = NULL;
-    int error = find_fresh(path, &node, why);
+    int error = 0;
 
     updating = true;
+
+    struct tree_node *node = find_fresh(path, &error, why);
+
     fill_places();
-    if (error == 0 && node->standing != NODE_SELECTED)
+    if (node != NULL && node->standing != NODE_SELECTED) {
         error = reason_set(why, -ENOENT, "the cgroup %.200s is not an instance", path);
-    if (error == 0) {
-        set_override(node->cgroup.path, false);
-        set_standing(node, NODE_UNWANTED);
-        fill_places();
+    } else if (node != NULL) {
+        rules_override(node->cgroup.path, false);
+        judge(node);
     }
-    updating = false;
-    apply_listening();
+    end_update();
     return error;
 }
 
