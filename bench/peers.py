@@ -26,7 +26,14 @@ def require(program: str | Path, package: str) -> str:
 def floor_agent(directory: Path, instances: int) -> Agent:
     leaves = "".join(f"m{item} 401:0:{item}\n" for item in range(32))
     command = [BUILD / "bench/floor", "401", str(instances), directory / "floor.log"]
-    return Agent("floor", 401, [str(word) for word in command], "floor", f"floor {{\n{leaves}}}\n")
+    return Agent(
+        "floor",
+        401,
+        [str(word) for word in command],
+        "floor.m0",
+        "floor",
+        f"floor {{\n{leaves}}}\n",
+    )
 
 
 def floor_client(pmcd: Pmcd, count: int, instances: int) -> Client:
@@ -41,8 +48,8 @@ def perfevent_agent(directory: Path, events: list[Event]) -> Agent:
     lines = "".join(f"{event.libpfm()} cpu\n" for event in events)
     (home / "perfevent.conf").write_text(f"[perf]\n{lines}", "utf-8")
     command = [program, "-d", "127", "-l", str(home / "log")]
-    env = {"PCP_PMDAS_DIR": str(directory)}
-    return Agent("perfevent", 127, command, "perfevent 127:*:*", env=env)
+    wrapper = ["/usr/bin/env", f"PCP_PMDAS_DIR={directory}"]
+    return Agent("perfevent", 127, command, "perfevent", "perfevent 127:*:*", wrapper=wrapper)
 
 
 def perfevent_client(pmcd: Pmcd, events: list[Event]) -> Client:

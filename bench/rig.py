@@ -153,12 +153,14 @@ class Rig(contextlib.ExitStack):
     def cgroups(self, count: int) -> tuple[Path, list[Path]]:
         """A parent and its children, too deep for another agent's default rules to select."""
         top = cgroup_root() / self.directory.name
-        top.mkdir()
-        self.callback(remove_cgroup, top)
-        children = [top / "set" / f"c{index}" for index in range(count)]
-        for path in [top / "set", *children]:
+        if not top.exists():
+            top.mkdir()
+            self.callback(remove_cgroup, top)
+        parent = top / f"of{count}"
+        children = [parent / f"c{index}" for index in range(count)]
+        for path in [parent, *children]:
             path.mkdir()
-        return top / "set", children
+        return parent, children
 
 
 def cgroup_name(path: Path) -> str:
@@ -176,17 +178,18 @@ class Agent:
     name: str
     domain: int
     command: Sequence[Argument]
+    probe: str  # a name that resolves once the agent is up
     root: str
     subtree: str = ""
-    env: Mapping[str, str] | None = None
+    wrapper: Sequence[Argument] = ()  # a command that ends by executing the agent
 
 
-def our_agent(directory: Path, config: str, env: Mapping[str, str] | None = None) -> Agent:
+def our_agent(directory: Path, config: str) -> Agent:
     """pmdapapi, with its papi.conf, papi.log and state in the directory."""
     (directory / "papi.conf").write_text(config, "utf-8")
     command: list[Argument] = [AGENT, "-d", 400, "-l", directory / "papi.log"]
     command += ["-c", directory / "papi.conf", "-s", directory / "state"]
-    return Agent("hwpapi", 400, command, "papi 400:*:*", env=env)
+    return Agent("hwpapi", 400, command, "papi.available.version", "papi 400:*:*")
 
 
 class Pmcd:
@@ -205,23 +208,25 @@ class Pmcd:
         }
         lines = []
         for agent in agents:
-            settings = [f"{key}={value}" for key, value in (agent.env or {}).items()]
-            words = (["/usr/bin/env", *settings] if settings else []) + list(agent.command)
+            words = [*agent.wrapper, *agent.command]
             lines.append(f"{agent.name} {agent.domain} pipe binary {' '.join(map(str, words))}\n")
         (here / "pmcd.conf").write_text("".join(lines), "utf-8")
         roots = "".join(f"{agent.root}\n" for agent in agents)
         subtrees = "".join(agent.subtree for agent in agents)
         (here / "root").write_text(f"root {{\n{roots}}}\n{subtrees}", "utf-8")
-        self.started = time.monotonic()
+        (here / "config/pmda").mkdir(parents=True)  # where agents keep their instance caches
+        (here / "config/pmda").chmod(0o1777)
+        started = time.monotonic()
         self.process = rig.spawn(
             pcp_path("PCP_BINADM_DIR") / "pmcd",
             *("-f", "-A", "-U", "root", "-i", "127.0.0.1", "-c", here / "pmcd.conf"),
             *("-n", here / "root", "-s", here / "socket", "-l", self.log),
-            env=self.env,
+            env={**self.env, "PCP_VAR_DIR": str(here)},
             quiet=True,
         )
         wait_for("pmcd's socket", (here / "socket").exists)
-        wait_for("pmcd", lambda: self.run("pminfo", agents[0].root.split()[0]).returncode == 0)
+        wait_for("pmcd", lambda: self.run("pminfo", "-m", agents[0].probe).returncode == 0)
+        self.ready_seconds = time.monotonic() - started
 
     def find(self, name: str = "hwpapi") -> int | None:
         """The pid of an agent, if it is running."""

@@ -17,6 +17,7 @@ from pathlib import Path
 
 import cgroup_rows
 import host_rows
+import simulator_rows
 import workload_rows
 from report import Report
 from rig import AGENT, CPUS, Failure, Rig, prepare
@@ -31,6 +32,10 @@ ROWS: list[Callable[[Rig, Report], None]] = [
     host_rows.crowd,
     cgroup_rows.cgroups,
     cgroup_rows.units,
+    simulator_rows.cpus,
+    simulator_rows.containers,
+    simulator_rows.node,
+    simulator_rows.ready,
     workload_rows.workloads,
     workload_rows.workloads50,
 ]

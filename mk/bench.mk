@@ -15,10 +15,12 @@ $(BUILD)/bench/fetch: BENCH_LIBS = -lpcp
 $(BENCH_PROGRAMS): %: %.o
 	$(LINK) -o $@ $< $(BENCH_LIBS)
 
-bench: all $(BENCH_PROGRAMS)
+bench: all simulator $(BENCH_PROGRAMS)
+	@qa/install-packages linux-perf prometheus-node-exporter strace
 	BUILD=$(BUILD) OUT=$(OUT) bench/run.py $(ROWS)
 
 soak: all $(BENCH_PROGRAMS)
+	@qa/install-packages strace
 	BUILD=$(BUILD) OUT=$(OUT) bench/soak.py $(if $(SEED),--seed $(SEED)) $(SOAK_TIME)
 
 $(BUILD)/qa/scarcity.so: $(BUILD)/qa/scarcity.o
