@@ -1,0 +1,117 @@
+# Turns the stanzas of `formulas` into definitions for pmLoadDerivedConfig(3).
+#
+# A plain delta(a) / delta(b) gives wrong numbers in three ways, so each definition is multiplied
+# by a guard that is 1 for a sound interval and NaN for any other:
+#
+#  - libpcp makes 0/0 into 0, so an idle container would show an IPC of 0;
+#  - across a counter's restart both deltas are negative, and their ratio looks plausible;
+#  - an operand's error ends the evaluation, so the deltas to its right miss that sample and later
+#    span a longer time than those to its left.  The guard takes one delta first and the same one
+#    last: they differ exactly then.
+#
+# NaN it is, because PCP 6.0 has no novalue(), and where there is one it leaves the remaining
+# instances of a metric in the wrong slots.  0 * (1 / 0) is NaN on every version.
+
+function fail(message) {
+    printf "%s:%d: %s\n", FILENAME, FNR, message >"/dev/stderr"
+    failed = 1
+    exit 1
+}
+
+function rest_of_line(    text) {
+    text = $0
+    sub(/^[a-z]+ +/, "", text)
+    return text
+}
+
+function operand(function_name, scope, event) {
+    return function_name "(papi." scope "." event ")"
+}
+
+function guard(scope,    words, n, i, anchor, test) {
+    n = split(count, words, " ")
+    anchor = per == "second" ? words[1] : per
+    test = operand("delta", scope, anchor)
+    for (i = 1; i <= n; i += 2)
+        if (words[i] != anchor)
+            test = test " * (" operand("delta", scope, words[i]) " >= 0)"
+    test = test " == " operand("delta", scope, anchor)
+    test = test " && " operand("delta", scope, anchor) (per == "second" ? " >= 0" : " > 0")
+    return "(1 + 0 * (1 / (" test ")))"
+}
+
+function value(scope,    words, n, i, text) {
+    n = split(count, words, " ")
+    text = ""
+    for (i = 1; i <= n; i++)
+        text = text (i % 2 ? operand(per == "second" ? "rate" : "delta", scope, words[i]) \
+                           : " " words[i] " ")
+    if (n > 1)
+        text = "(" text ")"
+    if (per != "second")
+        text = text " / " operand("delta", scope, per)
+    if (units != "")
+        text = "rescale(" text ", \"" units "\")"
+    return (times != "" ? times " * " : "") text
+}
+
+function define(scope,    metric, formula) {
+    metric = "papi.derived." scope "." name
+    formula = (times != "" ? times " * " : "") (count ~ / / ? "(" count ")" : count)
+    printf "\n%s = %s * %s\n", metric, guard(scope), value(scope)
+    printf "%s(oneline) = %s%s\n", metric, title, SCOPE_TITLE[scope]
+    printf "%s(helptext) = '\\\n", metric
+    printf "%s per %s since the previous sample, from the counters under papi.%s.\n%s",
+        formula, per, scope, about
+    printf "There is no value while an operand has none.  It is NaN, which stands in for no\n"
+    printf "value, %safter a counter has started again.'\n",
+        per == "second" ? "" : "when " per " stood still and "
+}
+
+function finish_stanza(    i) {
+    if (name == "")
+        return
+    if (count == "" || per == "" || title == "")
+        fail(name " needs count, per and title")
+    for (i = 1; i <= scope_count; i++)
+        define(scopes[i])
+    name = count = per = times = units = title = about = ""
+}
+
+BEGIN {
+    SCOPE_TITLE["system"] = ""
+    SCOPE_TITLE["percpu"] = ", for each CPU"
+    SCOPE_TITLE["uncore"] = ", for each socket and box"
+    SCOPE_TITLE["cgroup"] = ", for each cgroup"
+    SCOPE_TITLE["proc"] = ", for each attached process"
+    print "# Derived metrics for pmdapapi(1), generated from config/derived/formulas in its source."
+    print "# The first factor of each is a guard: 1 for a sound interval, NaN for any other."
+}
+
+/^#/ || NF == 0 { next }
+
+$1 == "metric" {
+    finish_stanza()
+    name = $2
+    scope_count = NF - 2
+    for (field = 3; field <= NF; field++) {
+        if (!($field in SCOPE_TITLE))
+            fail("unknown scope " $field)
+        scopes[field - 2] = $field
+    }
+    next
+}
+
+$1 == "count" { count = rest_of_line(); next }
+$1 == "per" { per = $2; next }
+$1 == "times" { times = $2; next }
+$1 == "units" { units = $2; next }
+$1 == "title" { title = rest_of_line(); next }
+$1 == "about" { about = about rest_of_line() "\n"; next }
+{ fail("unknown keyword " $1) }
+
+END {
+    if (failed)
+        exit 1
+    finish_stanza()
+}
