@@ -1,0 +1,437 @@
+#include "cache/worker.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "cache/lane_private.h"
+
+#define FIRST_REST (10 * MILLISECOND)
+/* A cgroup's time on a CPU that we were not watching is unknown, so it cannot be made up. */
+#define CGROUP_BLIND_LIMIT (250 * MILLISECOND)
+
+static struct list queue;   /* lanes that may not match their layouts */
+static struct list resting; /* those of them that have just failed */
+static struct list closing; /* groups on their way out */
+static struct list reports;
+static void (*wake)(void);
+static void (*sites_changed)(void);
+
+void lane_queue(struct lane *lane)
+{
+    lane->next_site = 0;
+    if (lane->queued && (lane->retry_at != 0 || !list_remove(&resting, lane)))
+        return;
+    lane->queued = true;
+    list_append(&queue, lane);
+    wake();
+}
+
+void worker_report(struct lane *lane)
+{
+    if (!list_contains(&reports, lane))
+        list_append(&reports, lane);
+    wake();
+}
+
+struct lane *worker_take_report(void)
+{
+    return reports.count > 0 ? reports.items[--reports.count] : NULL;
+}
+
+/* Takes the feed's last reading, and hands its group over to be closed. */
+static void retire(struct lane *lane, size_t site, size_t index)
+{
+    struct list *feeds = &lane->stations[site].feeds;
+    struct feed *feed = feeds->items[index];
+
+    if (feed->started)
+        lane_read_last(lane, site, feed);
+    for (size_t i = 0; i < feed->count; i++) {
+        struct slot *slot = feed->members[i].slot;
+
+        if (slot->spots[site].feed == feed)
+            slot->spots[site].feed = NULL;
+        lane_drop_slot(lane, slot);
+    }
+    lane->subject->descriptors -= group_descriptors(feed->group);
+    list_append(&closing, feed->group);
+    list_remove_at(feeds, index);
+    free(feed);
+}
+
+static void retire_all(struct lane *lane, size_t site)
+{
+    struct station *station = &lane->stations[site];
+
+    station->broken = true;
+    while (station->feeds.count > 0) {
+        struct feed *feed = station->feeds.items[station->feeds.count - 1];
+
+        group_stop(feed->group);
+        retire(lane, site, station->feeds.count - 1);
+    }
+    station->broken = false;
+}
+
+/* The part of a layout that is used at a site. */
+static struct layout layout_at(const struct layout *whole, size_t site, bool bridging)
+{
+    struct layout layout = {.engine = bridging ? ENGINE_PERF : whole->engine,
+                            .yields = whole->yields};
+
+    for (size_t i = 0; i < whole->count; i++) {
+        if (whole->slots[i]->spots[site].users > 0)
+            layout.slots[layout.count++] = whole->slots[i];
+    }
+    return layout;
+}
+
+static bool feed_matches(const struct feed *feed, const struct layout *layout)
+{
+    if (feed->engine != layout->engine || feed->count != layout->count)
+        return false;
+    for (size_t i = 0; i < feed->count; i++) {
+        if (feed->members[i].slot != layout->slots[i])
+            return false;
+    }
+    return true;
+}
+
+/*
+ * Moves the feeds that the layouts want to the front of the station's list, and returns how many
+ * they are.  `missing` becomes a wanted group that is not open, or empty.
+ */
+static size_t sort_feeds(struct lane *lane, size_t site, bool bridging, struct layout *missing)
+{
+    struct list *feeds = &lane->stations[site].feeds;
+    size_t wanted = 0;
+
+    missing->count = 0;
+    for (size_t i = 0; i < lane->layouts.count; i++) {
+        struct layout layout = layout_at(lane->layouts.items[i], site, bridging);
+        size_t found = wanted;
+
+        while (found < feeds->count && !feed_matches(feeds->items[found], &layout))
+            found++;
+        if (found < feeds->count) {
+            struct feed *feed = feeds->items[found];
+
+            feed->yields = layout.yields;
+            feeds->items[found] = feeds->items[wanted];
+            feeds->items[wanted++] = feed;
+        } else if (missing->count == 0) {
+            *missing = layout;
+        }
+    }
+    return wanted;
+}
+
+static void fail(struct lane *lane, struct failure *failure, int error, const struct reason *why)
+{
+    struct reason explained;
+
+    failure->lane = lane;
+    failure->error = error;
+    lane->error = why != NULL ? error : counter_explain(error, &explained);
+    free(lane->reason);
+    lane->reason = mem_strdup(why != NULL ? why->text : explained.text);
+    lane->retry_at = clock_now() + (FIRST_REST << (lane->failures < 9 ? lane->failures : 9));
+    lane->failures++;
+    list_remove(&queue, lane);
+    list_append(&resting, lane);
+}
+
+static int open_group(const struct lane *lane, struct failure *attempt, int cgroup_fd,
+                      struct group **group)
+{
+    struct counter counters[GROUP_MAX];
+    struct group_place place = {attempt->cpu, cgroup_fd, lane->subject->process,
+                                lane->subject->thread_limit};
+
+    for (size_t i = 0; i < attempt->layout.count; i++)
+        counters[i] = attempt->layout.slots[i]->counter;
+    return group_open(attempt->layout.engine, counters, attempt->layout.count, &place, group,
+                      &attempt->refused);
+}
+
+static void open_feed(struct lane *lane, size_t site, struct failure *attempt)
+{
+    const struct layout *layout = &attempt->layout;
+    struct group *group = NULL;
+    struct reason why;
+    int cgroup_fd = -1;
+
+    if (lane->subject->cgroup != NULL) {
+        cgroup_fd = cgroup_open(lane->subject->cgroup, &why);
+        if (cgroup_fd < 0) {
+            fail(lane, attempt, cgroup_fd, &why);
+            return;
+        }
+    }
+
+    int error = open_group(lane, attempt, cgroup_fd, &group);
+
+    if (cgroup_fd >= 0)
+        (void)close(cgroup_fd);
+    if (error == -ENODEV && lane->sites != NULL && sites_confirm_gone(attempt->cpu) &&
+        !lane->stations[site].present)
+        return;
+    if (error < 0) {
+        fail(lane, attempt, error, NULL);
+        return;
+    }
+
+    struct feed *feed = mem_alloc(1, sizeof(*feed) + layout->count * sizeof(struct member));
+
+    feed->group = group;
+    feed->engine = layout->engine;
+    feed->count = layout->count;
+    for (size_t i = 0; i < layout->count; i++) {
+        feed->members[i].slot = layout->slots[i];
+        layout->slots[i]->references++;
+    }
+    lane->subject->descriptors += group_descriptors(group);
+    list_append(&lane->stations[site].feeds, feed);
+}
+
+/* Accounts for the time in which a site's CPU was back and we were not yet counting on it. */
+static void account_for_blindness(struct lane *lane, size_t site)
+{
+    struct station *station = &lane->stations[site];
+    uint64_t blind = station->back_since != 0 ? clock_now() - station->back_since : 0;
+    bool cgroup = lane->subject->cgroup != NULL;
+
+    for (size_t i = 0; (blind > 0 || station->unnoticed) && i < lane->slots.count; i++) {
+        struct slot *slot = lane->slots.items[i];
+
+        if (station->unnoticed || (cgroup && blind > CGROUP_BLIND_LIMIT))
+            meter_break(&slot->spots[site].meter);
+        else if (!cgroup)
+            meter_add(&slot->spots[site].meter, 0, blind, 0);
+    }
+    station->unnoticed = false;
+    station->back_since = 0;
+}
+
+static void start_feed(struct lane *lane, size_t site, struct feed *feed, struct failure *attempt)
+{
+    int error = group_start(feed->group);
+
+    if (error < 0) {
+        lane->stations[site].broken = lane->stations[site].unnoticed = true;
+        attempt->layout = (struct layout){.engine = feed->engine};
+        if (attempt->lane == NULL)
+            fail(lane, attempt, error, NULL);
+        return;
+    }
+    feed->started = true;
+    feed->read_at = clock_now();
+    for (size_t i = 0; i < feed->count; i++)
+        feed->members[i].slot->spots[site].feed = feed;
+}
+
+/* All the slow work is done before and after, so only microseconds pass uncounted. */
+static void switch_feeds(struct lane *lane, size_t site, size_t wanted, struct failure *attempt)
+{
+    struct list *feeds = &lane->stations[site].feeds;
+
+    account_for_blindness(lane, site);
+    for (size_t i = wanted; i < feeds->count; i++)
+        group_stop(((struct feed *)feeds->items[i])->group);
+    for (size_t i = 0; i < wanted; i++) {
+        struct feed *feed = feeds->items[i];
+
+        if (!feed->started)
+            start_feed(lane, site, feed, attempt);
+    }
+    while (feeds->count > wanted)
+        retire(lane, site, feeds->count - 1);
+
+    /* A yielding group that did not get on at once must go before it gets anybody's turn. */
+    for (size_t i = 0; lane->pmu->general > 0 && i < wanted; i++) {
+        struct feed *feed = feeds->items[i];
+
+        if (feed->yields && feed->started && feed->round == 0) {
+            struct freshness now = freshness_within(0);
+
+            lane_read(lane, site, feed, &now);
+        }
+    }
+}
+
+/*
+ * PAPI tries a new set on the counters while it builds it, and fails if the old one is in the
+ * way.  So between two sets the events cross over on the perf engine.
+ */
+static bool needs_bridge(struct lane *lane, size_t site)
+{
+    const struct list *feeds = &lane->stations[site].feeds;
+    struct layout missing;
+
+    for (size_t i = sort_feeds(lane, site, false, &missing); i < feeds->count; i++) {
+        if (((const struct feed *)feeds->items[i])->engine == ENGINE_PAPI)
+            return missing.count > 0 && missing.engine == ENGINE_PAPI;
+    }
+    return false;
+}
+
+/* True if the site now matches the layouts. */
+static bool work_on_site(struct lane *lane, size_t site, struct failure *attempt)
+{
+    struct station *station = &lane->stations[site];
+
+    if (station->broken || (!station->present && station->feeds.count > 0)) {
+        retire_all(lane, site);
+        if (lane->sites != NULL)
+            sites_rescan();
+        return false;
+    }
+    if (!station->present)
+        return true;
+
+    bool bridging = needs_bridge(lane, site);
+    size_t wanted = sort_feeds(lane, site, bridging, &attempt->layout);
+
+    for (size_t i = wanted; i < station->feeds.count; i++) {
+        if (!((const struct feed *)station->feeds.items[i])->started) {
+            retire(lane, site, i);
+            return false;
+        }
+    }
+    attempt->cpu = lane->sites != NULL ? lane->sites->items[site].cpu : -1;
+    if (attempt->layout.count > 0) {
+        open_feed(lane, site, attempt);
+        return false;
+    }
+    switch_feeds(lane, site, wanted, attempt);
+    return !bridging && !station->broken;
+}
+
+static void dequeue(struct lane *lane)
+{
+    if (!list_remove(&queue, lane))
+        list_remove(&resting, lane);
+    lane->queued = false;
+    lane->failures = 0;
+    lane->retry_at = 0;
+    if (lane->slots.count == 0)
+        list_remove(&reports, lane);
+    lane_free_if_empty(lane);
+}
+
+uint64_t worker_due(void)
+{
+    uint64_t due = queue.count + closing.count + reports.count > 0 ? 0 : NEVER;
+
+    for (size_t i = 0; i < resting.count; i++) {
+        const struct lane *lane = resting.items[i];
+
+        due = lane->retry_at < due ? lane->retry_at : due;
+    }
+    return due;
+}
+
+static void wake_rested(void)
+{
+    for (size_t i = resting.count; i-- > 0;) {
+        struct lane *lane = resting.items[i];
+
+        if (lane->retry_at <= clock_now()) {
+            lane->retry_at = 0;
+            lane_queue(lane);
+        }
+    }
+}
+
+bool worker_step(struct failure *failure)
+{
+    failure->lane = NULL;
+    failure->refused = 0;
+    /* Closing comes first, so that descriptors and counters are free before more are taken. */
+    if (closing.count > 0) {
+        if (group_release(closing.items[closing.count - 1]))
+            closing.count--;
+        return true;
+    }
+    wake_rested();
+    if (queue.count == 0)
+        return false;
+
+    /* The newest first, so that a small request need not wait for a big one. */
+    struct lane *lane = queue.items[queue.count - 1];
+    size_t site = lane->next_site;
+
+    if (site >= lane->site_count)
+        dequeue(lane);
+    else if (work_on_site(lane, site, failure) && lane->next_site == site)
+        lane->next_site++;
+    return true;
+}
+
+void worker_forget(struct subject *subject)
+{
+    while (subject->lanes.count > 0) {
+        struct lane *lane = subject->lanes.items[0];
+
+        lane_arrange(lane, NULL, 0);
+        for (size_t site = 0; site < lane->site_count; site++)
+            retire_all(lane, site);
+        dequeue(lane);
+    }
+    list_clear(&subject->lanes);
+}
+
+static void follow_site(struct lane *lane, size_t index, const struct cpuset *noticed)
+{
+    const struct site *site = &lane->sites->items[index];
+    struct station *station = &lane->stations[index];
+    bool box = lane->pmu->kind == PMU_UNCORE;
+    bool heard = noticed != NULL && cpuset_has(noticed, site->cpu);
+
+    /* The kernel moves a box's counters to another CPU; any others end with their CPU. */
+    if (site->present == station->present && (box || (noticed != NULL && !heard)))
+        return;
+    retire_all(lane, index);
+    lane_set_present(lane, index, site->present);
+    station->unnoticed = site->present && !heard;
+    station->back_since = site->present ? clock_now() : 0;
+    lane->retry_at = 0;
+    lane_queue(lane);
+}
+
+static void follow_sites(const struct cpuset *noticed)
+{
+    for (size_t i = 0; i < all_lanes.count; i++) {
+        struct lane *lane = all_lanes.items[i];
+
+        lane_grow(lane);
+        for (size_t site = 0; lane->sites != NULL && site < lane->site_count; site++)
+            follow_site(lane, site, noticed);
+    }
+    sites_changed();
+}
+
+void worker_start(void (*on_work)(void), void (*on_sites)(void))
+{
+    wake = on_work;
+    sites_changed = on_sites;
+    sites_start(follow_sites);
+}
+
+void worker_finish(void)
+{
+    struct failure failure;
+
+    while (closing.count > 0)
+        worker_step(&failure);
+    list_clear(&queue);
+    list_clear(&resting);
+    list_clear(&closing);
+    list_clear(&reports);
+    list_clear(&all_lanes);
+    sites_finish();
+}
