@@ -19,6 +19,8 @@ enum {
     CATALOG_ID_LIMIT = 1 << 18,
 };
 
+/* Only root may read tracefs, so call this before catalog_start(), while still root. */
+void catalog_read_tracepoints(void);
 /*
  * After library_start(), with the rights to count.  It leaves no counter open, writes nothing,
  * and never fails.  Without `state_directory` (--check), ids are not kept.
@@ -77,6 +79,12 @@ enum catalog_use {
 };
 
 int catalog_parse(const char *entry, enum catalog_use use, struct list *events, struct reason *why);
+
+/*
+ * Defines the custom events of many entries, strings, with one write to disk in place of one for
+ * each.  Call it before catalog_parse() on each of them, which reports what is wrong.
+ */
+void catalog_prepare(const struct list *entries);
 
 /* Every PMU that was found, by index. */
 size_t catalog_pmu_count(void);

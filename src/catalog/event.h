@@ -97,7 +97,9 @@ struct event {
     bool uncore;        /* its parts are boxes, of one family */
     const char *family; /* of those boxes, even where there are none here; else NULL */
     bool clock;         /* counts time, whatever the mode, so it shows nothing of the kernel */
-    int first_cpu;      /* from :cpu=N-M; both -1 without it */
+    bool user;          /* the same name with "user." before it means something */
+    bool kernel;
+    int first_cpu; /* from :cpu=N-M; both -1 without it */
     int last_cpu;
 
     int64_t divisor; /* of the weighted sum: 1, but for a few presets */

@@ -1,0 +1,18 @@
+/* Events as libpfm4 encodes them, and the names under which PAPI counts the very same. */
+#ifndef CATALOG_PFM_H
+#define CATALOG_PFM_H
+
+#include "base/log.h"
+#include "engine/counter.h"
+
+/*
+ * Encodes "skx::INST_RETIRED:ANY_P:c=1" for all modes and for guests too, unless it names a mode.
+ * `name`, if not NULL, receives libpfm4's own spelling, without modes and defaults, to free().
+ * PM_ERR_BADSTORE, and libpfm4's complaint, if it does not encode.
+ */
+int pfm_encode(const char *text, struct counter *counter, char **name, struct reason *why);
+
+/* For the counter's papi_name, from such a spelling or "".  To free(); NULL if there is none. */
+char *pfm_papi_name(const char *name, const struct counter *counter);
+
+#endif

@@ -1,0 +1,304 @@
+#include "catalog/seal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <pcp/pmapi.h>
+
+#include "base/memory.h"
+#include "catalog/cores.h"
+#include "catalog/pfm.h"
+#include "host/sysfs.h"
+
+enum {
+    UNCORE_FIXED_CONFIG = 0xff
+};
+
+static struct list blocks; /* all that events point to */
+static bool kernel_counts;
+
+static void *keep(void *block)
+{
+    list_append(&blocks, block);
+    return block;
+}
+
+static bool is_transient(int error)
+{
+    return error == -EMFILE || error == -ENFILE || error == -ENOMEM || error == -EBUSY ||
+           error == -EINTR || error == -EAGAIN || error == -ENOSPC;
+}
+
+/* While there are none, what sysfs or libpfm4 seemed to lack may only have been unreadable. */
+static bool has_descriptors(void)
+{
+    int fd = open("/", O_PATH | O_CLOEXEC);
+
+    if (fd < 0)
+        return !is_transient(-errno);
+    (void)close(fd);
+    return true;
+}
+
+int seal_check_kernel(struct reason *why)
+{
+    const struct counter clock = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK};
+    int error = 0;
+
+    if (kernel_counts)
+        return 0;
+
+    int cpu = device_cpu(devices_software());
+
+    kernel_counts = counter_probe(&clock, 1, cpu < 0 ? 0 : cpu, &error) == 1;
+    return kernel_counts || is_transient(error) ? 0 : counter_explain(error, why);
+}
+
+static uint8_t fixed_counter_of(const struct draft_term *term)
+{
+    const struct pmu *pmu = &term->device->pmu;
+
+    if (pmu->kind == PMU_CORE)
+        return core_fixed_counter(term->device, &term->counter);
+    return pmu->fixed > 0 && term->counter.config == UNCORE_FIXED_CONFIG;
+}
+
+/* The kernel takes a top-down metric only in a group that slots leads. */
+static bool needs_slots(const struct draft_term *term, struct counter *slots)
+{
+    *slots = (struct counter){
+        .type = term->device->type, .config = SLOTS_CONFIG, .exclude = term->counter.exclude};
+    return fixed_counter_of(term) >= FIXED_FIRST_TOPDOWN;
+}
+
+/* 0, or the kernel's negative errno. */
+static int probe_term(const struct draft_term *term)
+{
+    struct counter group[2] = {[1] = term->counter};
+    size_t count = needs_slots(term, &group[0]) ? 2 : 1;
+    int cpu = device_cpu(term->device);
+    int error = 0;
+
+    if (cpu < 0)
+        return -EAGAIN; /* all its CPUs are offline for now */
+    return counter_probe(&group[2 - count], count, cpu, &error) == count ? 0 : error;
+}
+
+/* 0 or the agent's error, with the draft's `why`. */
+static int probe_device(struct draft *draft, struct device *device, bool *settled)
+{
+    if (device->pmu.kind == PMU_CORE)
+        (void)core_measure(device);
+    for (size_t i = 0; i < draft->terms.count; i++) {
+        const struct draft_term *term = draft->terms.items[i];
+
+        if (term->device != device)
+            continue;
+        if (device->pmu.kind == PMU_CORE && !core_implements(device, &term->counter))
+            return reason_set(&draft->why, -EOPNOTSUPP,
+                              "this CPU does not implement the event, so it would count zero; "
+                              "%s/%s/events lists what it has",
+                              DEVICES_PATH, device->pmu.name);
+
+        /* Closing a tracepoint takes the kernel some 60 ms. */
+        int error = device->pmu.kind == PMU_TRACEPOINT ? 0 : probe_term(term);
+
+        if (is_transient(error))
+            *settled = false;
+        else if (error < 0)
+            return counter_explain(error, &draft->why);
+    }
+    return 0;
+}
+
+static bool has_device(const struct draft *draft, const struct device *device)
+{
+    for (size_t i = 0; i < draft->terms.count; i++) {
+        if (((const struct draft_term *)draft->terms.items[i])->device == device)
+            return true;
+    }
+    return false;
+}
+
+static bool in_range(const struct draft *draft, const struct cpuset *cpus)
+{
+    int cpu = cpuset_next(cpus, draft->event.first_cpu - 1);
+
+    return cpu >= 0 && cpu <= draft->event.last_cpu;
+}
+
+static void check_range(struct draft *draft)
+{
+    struct cpuset possible;
+
+    if (draft->event.first_cpu >= 0 &&
+        sysfs_read_cpus(&possible, "/sys/devices/system/cpu/possible") >= 0 &&
+        !in_range(draft, &possible))
+        draft_refuse(draft, "this host has no cpu%d", draft->event.first_cpu);
+}
+
+static void check_kinds(struct draft *draft)
+{
+    const struct list *cores = devices_cores();
+
+    for (size_t i = 0; i < cores->count; i++) {
+        const struct device *core = cores->items[i];
+        struct cpuset cpus;
+
+        if (has_device(draft, core) ||
+            (draft->event.first_cpu >= 0 && pmu_cpus(&core->pmu, &cpus) == 0 &&
+             !in_range(draft, &cpus)))
+            continue;
+        draft->event.partial = true;
+        reason_set(&draft->why, 0,
+                   "the %s cores (%s) cannot count this event, so it has no totals; "
+                   "see papi.percpu for the others",
+                   core->pmu.core_type, core->pmu.name);
+    }
+}
+
+static void probe_parts(struct draft *draft, bool *settled)
+{
+    struct device *first = ((struct draft_term *)draft->terms.items[0])->device;
+    int error = 0;
+
+    if (first->pmu.kind != PMU_CORE) {
+        /* One box speaks for its family. */
+        draft->event.error = probe_device(draft, first, settled);
+        return;
+    }
+    for (size_t i = 0; i < devices_cores()->count; i++) {
+        struct device *core = devices_cores()->items[i];
+        int refusal = probe_device(draft, core, settled);
+
+        if (refusal < 0) {
+            error = refusal;
+            draft_drop(draft, core);
+        }
+    }
+    if (draft->terms.count == 0)
+        draft->event.error = error;
+    else
+        check_kinds(draft);
+}
+
+bool seal_probe(struct draft *draft)
+{
+    struct reason why;
+    int refusal = seal_check_kernel(&why);
+    bool settled = true;
+
+    if (refusal < 0) {
+        draft->event.error = refusal;
+        draft->why = why;
+        return false;
+    }
+    check_range(draft);
+    if (draft->terms.count == 0)
+        draft_refuse(draft, "%s", draft->why.text);
+    if (draft->event.error == 0)
+        probe_parts(draft, &settled);
+    else if (!has_descriptors())
+        draft->event.error = counter_explain(-EMFILE, &draft->why);
+    return settled && (draft->event.error == 0 || draft->event.error == -EOPNOTSUPP);
+}
+
+static struct part seal_part(const struct draft *draft, const struct device *device)
+{
+    struct term *terms = keep(mem_alloc(draft->terms.count + 1, sizeof(*terms)));
+    struct term leader = {.fixed = FIXED_SLOTS};
+    size_t count = 1; /* the first place is for slots */
+
+    for (size_t i = 0; i < draft->terms.count; i++) {
+        const struct draft_term *source = draft->terms.items[i];
+        struct counter slots;
+
+        if (source->device != device)
+            continue;
+
+        struct term term = {source->counter, source->weight, fixed_counter_of(source), false};
+
+        if (term.fixed == FIXED_SLOTS) {
+            leader = term;
+            leader.leads = true;
+        } else if (needs_slots(source, &slots)) {
+            leader.counter = slots;
+            leader.leads = true;
+            terms[count++] = term;
+        } else {
+            char *papi_name = pfm_papi_name(source->pfm_name, &source->counter);
+
+            term.counter.papi_name = papi_name != NULL ? keep(papi_name) : NULL;
+            terms[count++] = term;
+        }
+    }
+    terms[0] = leader;
+    return leader.leads ? (struct part){&device->pmu, terms, count}
+                        : (struct part){&device->pmu, terms + 1, count - 1};
+}
+
+static void seal_parts(const struct draft *draft, struct event *event)
+{
+    struct part *parts = keep(mem_alloc(draft->terms.count, sizeof(*parts)));
+
+    for (size_t i = 0; i < devices_count(); i++) {
+        if (has_device(draft, devices_at(i)))
+            parts[event->part_count++] = seal_part(draft, devices_at(i));
+    }
+    event->parts = parts;
+}
+
+static void describe_encoding(const struct draft *draft, struct buffer *help)
+{
+    for (size_t i = 0; i < draft->terms.count; i++) {
+        const struct draft_term *term = draft->terms.items[i];
+        const struct draft_term *first = draft->terms.items[0];
+        const struct counter *counter = &term->counter;
+
+        if (draft->event.uncore && term->device != first->device)
+            continue;
+        buffer_printf(help, "\nEncoding on %s: type=%" PRIu32 " config=0x%" PRIx64,
+                      term->device->pmu.name, counter->type, counter->config);
+        if (counter->config1 != 0)
+            buffer_printf(help, " config1=0x%" PRIx64, counter->config1);
+        if (counter->config2 != 0)
+            buffer_printf(help, " config2=0x%" PRIx64, counter->config2);
+    }
+}
+
+const struct event *seal_event(const struct draft *draft, const char *name, uint32_t id,
+                               enum mode mode)
+{
+    static const char *const prefixes[MODE_COUNT] = {"", "user.", "kernel."};
+    struct event *event = keep(mem_alloc(1, sizeof(*event)));
+    const char *summary = draft->summary.length > 0 ? draft->summary.text : name;
+    struct buffer help = {0};
+
+    *event = draft->event;
+    event->name = keep(mem_printf("%s%s", prefixes[mode], name));
+    event->id = id;
+    event->mode = mode;
+    event->user = draft->no_user == NULL;
+    event->kernel = draft->no_kernel == NULL;
+    event->summary = keep(mem_strndup(summary, strcspn(summary, "\n")));
+    buffer_printf(&help, "%s%s", summary, draft->details.length > 0 ? draft->details.text : "");
+    describe_encoding(draft, &help);
+    event->help = keep(help.text);
+    if (event->unit == UNIT_OTHER)
+        event->unit_name = keep(mem_strdup(draft->unit_name));
+    event->reason = event->error < 0 || event->partial ? keep(mem_strdup(draft->why.text)) : "";
+    if (event->error == 0)
+        seal_parts(draft, event);
+    return event;
+}
+
+void seal_finish(void)
+{
+    list_free_items(&blocks);
+    kernel_counts = false;
+}

@@ -1,0 +1,174 @@
+#include "catalog/tables.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "catalog/cores.h"
+#include "catalog/ids.h"
+#include "catalog/names.h"
+#include "catalog/pfm_tables.h"
+#include "catalog/presets.h"
+#include "catalog/sysfs_tables.h"
+
+static struct list tables;
+
+static bool is_taken(const char *name)
+{
+    static const char *const reserved[] = {"perf",   "custom", "user",      "kernel",
+                                           "memory", "energy", "tracepoint"};
+
+    for (size_t i = 0; i < COUNT_OF(reserved); i++) {
+        if (name_matches(name, reserved[i]))
+            return true;
+    }
+    for (uint32_t id = FIRST_PRESET_ID; preset_name(id) != NULL; id++) {
+        if (name_matches(name, preset_name(id)))
+            return true;
+    }
+    return tables_find(name) != NULL;
+}
+
+struct table *tables_add(const char *name, enum pmu_kind kind, const struct table_source *source)
+{
+    struct table *table = mem_alloc(1, sizeof(*table));
+    size_t place = 0;
+
+    table->name = name_make_legal(name);
+    while (is_taken(table->name)) {
+        char *longer = mem_printf("%s_ALT", table->name);
+
+        free(table->name);
+        table->name = longer;
+    }
+    table->source = source;
+    table->kind = kind;
+    while (place < tables.count && ((struct table *)tables.items[place])->kind <= kind)
+        place++;
+    list_insert(&tables, place, table);
+    return table;
+}
+
+void tables_start(void)
+{
+    pfm_tables_add();
+    sysfs_tables_add();
+}
+
+static void unload(struct table *table)
+{
+    for (size_t i = 0; i < table->natives.count; i++) {
+        struct native *native = table->natives.items[i];
+
+        free(native->name);
+        free(native->source);
+    }
+    list_free_items(&table->natives);
+    map_clear(&table->index);
+}
+
+void tables_finish(void)
+{
+    for (size_t i = 0; i < tables.count; i++) {
+        struct table *table = tables.items[i];
+
+        unload(table);
+        list_free_items(&table->members);
+        list_clear(&table->devices);
+        free(table->name);
+    }
+    list_free_items(&tables);
+}
+
+const struct list *tables_all(void)
+{
+    return &tables;
+}
+
+struct table *tables_find(const char *name)
+{
+    for (size_t i = 0; i < tables.count; i++) {
+        struct table *table = tables.items[i];
+
+        if (name_within(name, table->name))
+            return table;
+    }
+    return NULL;
+}
+
+const char *tables_core_name(const struct device *core)
+{
+    const char *name = NULL;
+
+    /* Of two for one CPU the later is the more exact; ix86arch says nothing of the model. */
+    for (size_t i = 0; i < tables.count; i++) {
+        struct table *table = tables.items[i];
+
+        if (table->kind == PMU_CORE && pfm_table_is_present(table) &&
+            strcmp(table->name, "ix86arch") != 0 &&
+            (core == NULL || list_contains(table_devices(table), core)))
+            name = table->name;
+    }
+    return name;
+}
+
+struct native *table_add(struct table *table, const char *event, const char *leaf,
+                         const char *source)
+{
+    struct native *native = mem_alloc(1, sizeof(*native));
+
+    native->name = leaf != NULL ? mem_printf("%s.%s.%s", table->name, event, leaf)
+                                : mem_printf("%s.%s", table->name, event);
+    native->source = mem_strdup(source);
+    list_append(&table->natives, native);
+    name_index_put(&table->index, native);
+    return native;
+}
+
+int table_load(struct table *table, struct reason *why)
+{
+    int error = table->loaded ? 0 : table->source->load(table);
+
+    if (error < 0) {
+        unload(table);
+        return reason_set(why, error, "cannot read the events of %s: %s", table->name,
+                          strerror(-error));
+    }
+    table->loaded = true;
+    return 0;
+}
+
+const struct list *table_devices(struct table *table)
+{
+    if (!table->placed)
+        table->source->place(table);
+    table->placed = true;
+    return &table->devices;
+}
+
+void table_draft(struct table *table, const struct native *native, struct draft *draft)
+{
+    draft_start(draft, EVENT_NATIVE);
+    draft_set_kind(draft, table->kind, table->name);
+    if (table->kind == PMU_CORE)
+        draft_need_cores(draft);
+    table->source->draft(table, native, draft);
+}
+
+bool table_lists(struct table *table, struct native *native)
+{
+    /* A refusal is not kept: it is rare, and may have been for want of a descriptor. */
+    if (!native->listed) {
+        struct draft draft;
+
+        table_draft(table, native, &draft);
+        native->listed = draft.event.error == 0 && draft.terms.count > 0;
+        if (native->listed) {
+            const struct draft_term *term = draft.terms.items[0];
+
+            native->listed = core_implements(term->device, &term->counter);
+        }
+        draft_free(&draft);
+    }
+    return native->listed;
+}
