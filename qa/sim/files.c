@@ -49,11 +49,13 @@ static struct node *child(const struct node *folder, const char *name, size_t le
 
 static struct node *walk(struct node *node, const char *path, bool create)
 {
-    while (node != NULL && *(path += strspn(path, "/")) != '\0') {
+    while (*(path += strspn(path, "/")) != '\0') {
         size_t length = strcspn(path, "/");
         struct node *next = child(node, path, length);
 
-        if (next == NULL && create) {
+        if (next == NULL && !create)
+            return NULL;
+        if (next == NULL) {
             next = allocate(1, sizeof *next);
             next->name = text("%.*s", (int)length, path);
             array_add(&node->children, next);
