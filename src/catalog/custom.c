@@ -61,14 +61,28 @@ void custom_draft(const char *name, struct draft *draft)
     buffer_printf(&draft->details, "\nA custom event, defined as %s.", custom->definition);
 }
 
-/* The spec's definition, with that of any custom event that it builds on written out. */
-static char *expand(const struct spec *spec)
+/* The spec's definition, with any custom event that it builds on written out.  To free(). */
+static int expand(const struct spec *spec, char **definition, struct reason *why)
 {
     const struct mapped *inner = spec->named ? idmap_by_name(spec->base) : NULL;
 
-    if (inner == NULL || inner->definition == NULL)
-        return mem_strdup(spec->definition);
-    return mem_printf("%s%s", inner->definition, spec->definition + strlen(spec->base));
+    if (inner == NULL || inner->definition == NULL) {
+        *definition = mem_strdup(spec->definition);
+        return 0;
+    }
+
+    struct spec whole;
+    char *text = mem_printf("%s%s", inner->definition, spec->definition + strlen(spec->base));
+    int error = spec_parse(text, &whole, why);
+
+    /* Written out, a second mode would widen the event, not narrow it. */
+    if (error == 0 && spec->draft.event.error != whole.draft.event.error)
+        error = reason_set(why, PM_ERR_BADSTORE, "%s", spec->draft.why.text);
+    if (error == 0)
+        *definition = mem_strdup(whole.definition);
+    spec_free(&whole);
+    free(text);
+    return error;
 }
 
 /* "cpu_event_0x3c_u" for "cpu/event=0x3c/:u". */
@@ -108,8 +122,7 @@ static bool means_the_same(const struct mapped *custom, const char *definition,
 {
     struct spec old;
 
-    if (strcasecmp(custom->definition, definition) == 0 &&
-        strcmp(strchrnul(custom->definition, ':'), strchrnul(definition, ':')) == 0)
+    if (strcmp(custom->definition, definition) == 0)
         return true;
 
     bool same = spec_parse(custom->definition, &old, NULL) == 0 && draft_equal(&old.draft, draft);
@@ -148,9 +161,13 @@ int custom_propose(const char *label, const struct spec *spec, struct list *pend
                           "underscores, %d at most",
                           label, CUSTOM_MAX_NAME);
 
-    char *definition = expand(spec);
+    char *definition = NULL;
     int error = idmap_load(why);
 
+    if (error == 0)
+        error = expand(spec, &definition, why);
+    if (error != 0)
+        return error;
     *name = label != NULL ? mem_printf(CUSTOM_PREFIX ".%s", label) : make_name(definition, false);
 
     const struct mapped *old = find(*name, pending);
@@ -160,9 +177,9 @@ int custom_propose(const char *label, const struct spec *spec, struct list *pend
         *name = make_name(definition, true);
         old = find(*name, pending);
     }
-    if (error == 0 && old == NULL)
+    if (old == NULL)
         error = add_pending(*name, definition, pending, why);
-    else if (error == 0 && !means_the_same(old, definition, &spec->draft))
+    else if (!means_the_same(old, definition, &spec->draft))
         error = reason_set(why, PM_ERR_BADSTORE,
                            "%s is defined as %s, and archives may hold it so; choose another name",
                            *name, old->definition);

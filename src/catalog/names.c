@@ -72,6 +72,15 @@ void names_spell(const char *const *originals, size_t count, char **spellings)
     }
 }
 
+char *name_in_small_letters(const char *text)
+{
+    char *small = mem_strdup(text);
+
+    for (char *c = small; *c != '\0'; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return small;
+}
+
 bool name_within(const char *name, const char *prefix)
 {
     size_t length = strlen(prefix);

@@ -21,6 +21,9 @@ char *name_make_legal(const char *text);
  */
 void names_spell(const char *const *originals, size_t count, char **spellings);
 
+/* To free(). */
+char *name_in_small_letters(const char *text);
+
 /* True if `name` is `prefix` or lies below it. */
 bool name_within(const char *name, const char *prefix);
 /* What follows `prefix`, in any letter case, in `text`; or NULL. */

@@ -240,67 +240,56 @@ static void refuse_absent(const struct table *table, struct draft *draft)
                      table->name);
 }
 
-/* On failure the draft has no terms. */
 static int add_terms(struct table *table, const struct native *native, const char *source,
-                     const struct pfm_member *box, struct draft *draft, char **name,
-                     struct reason *why)
+                     const struct pfm_member *box, struct draft *draft, struct reason *why)
 {
     struct counter counter;
-    int error = encode(box != NULL ? box : speaker(table), source, &counter, name, why);
+    char *name = NULL;
+    int error = encode(box != NULL ? box : speaker(table), source, &counter, &name, why);
 
     if (error < 0)
         return error;
-    if ((counter.config & native->first_bits) != native->first_bits)
-        return reason_set(why, PM_ERR_BADSTORE,
-                          "libpfm4 has two events named %s, and cannot encode the second", source);
-    counter.config = (counter.config & ~native->first_bits) | native->own_bits;
 
     struct device *device = devices_of_type(counter.type);
+    bool has_first_bits = (counter.config & native->first_bits) == native->first_bits;
 
-    if (table_devices(table)->count == 0 || !list_contains(&table->devices, device))
+    counter.config = (counter.config & ~native->first_bits) | native->own_bits;
+    if (!has_first_bits)
+        draft_refuse(draft, "libpfm4 has two events named %s, and cannot encode this one", source);
+    else if (!list_contains(table_devices(table), device))
         refuse_absent(table, draft);
     else if (box != NULL)
         draft_add(draft, device, &counter, 1, NULL);
     else
-        draft_add_each(draft, &table->devices, &counter, 1, table->kind == PMU_CORE ? *name : NULL);
+        draft_add_each(draft, &table->devices, &counter, 1, table->kind == PMU_CORE ? name : NULL);
+    free(name);
     return 0;
 }
 
 static void draft_native(struct table *table, const struct native *native, struct draft *draft)
 {
     struct reason why;
-    char *name = NULL;
 
     describe(table, native, native->source, draft);
     if (table_devices(table)->count == 0)
         refuse_absent(table, draft);
-    else if (add_terms(table, native, native->source, NULL, draft, &name, &why) < 0)
+    else if (add_terms(table, native, native->source, NULL, draft, &why) < 0)
         draft_refuse(draft, "%s; it may need more qualifiers, in a custom event", why.text);
-    free(name);
 }
 
 int pfm_table_qualify(struct table *table, const struct native *native, const char *source,
-                      const struct pfm_member *box, struct draft *draft, char **spelling,
-                      struct reason *why)
+                      const struct pfm_member *box, struct draft *draft, struct reason *why)
 {
-    char *name = NULL;
-    int error = 0;
-
-    draft_start(draft, EVENT_NATIVE);
-    draft_set_kind(draft, table->kind, table->name);
-    if (table->kind == PMU_CORE)
-        draft_need_cores(draft);
+    table_start_draft(table, draft);
     describe(table, native, source, draft);
-    if ((box != NULL ? box : speaker(table))->present)
-        error = add_terms(table, native, source, box, draft, &name, why);
-    else
-        refuse_absent(table, draft);
 
-    const char *own = name != NULL ? strstr(name, "::") : NULL;
+    /* libpfm4 encodes an uncore event only where the kernel has that box. */
+    bool placed = table->kind == PMU_CORE || table_devices(table)->count > 0;
 
-    *spelling = mem_strdup(own != NULL ? own + 2 : source);
-    free(name);
-    return error;
+    if (placed && (box != NULL ? box : speaker(table))->present)
+        return add_terms(table, native, source, box, draft, why);
+    refuse_absent(table, draft);
+    return 0;
 }
 
 bool pfm_has_attribute(const struct native *native, const char *name, struct nearest *nearest)

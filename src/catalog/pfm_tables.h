@@ -20,12 +20,10 @@ bool pfm_table_is_present(const struct table *table);
 
 /*
  * Drafts `source`, "INST_RETIRED:ANY_P:c=1", which is the event of `native` with other umasks or
- * modifiers; on one box if `box` is not NULL.  `*spelling`, to free(), is then libpfm4's own.
- * PM_ERR_BADSTORE if libpfm4 rejects it.
+ * modifiers; on one box if `box` is not NULL.  PM_ERR_BADSTORE if libpfm4 rejects it.
  */
 int pfm_table_qualify(struct table *table, const struct native *native, const char *source,
-                      const struct pfm_member *box, struct draft *draft, char **spelling,
-                      struct reason *why);
+                      const struct pfm_member *box, struct draft *draft, struct reason *why);
 /* True if the event of `native` has a umask or modifier of this name; else offers those it has. */
 bool pfm_has_attribute(const struct native *native, const char *name, struct nearest *nearest);
 

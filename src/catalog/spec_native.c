@@ -16,7 +16,8 @@ struct reading {
     const struct native *event;   /* any name of the event */
     char *stem;                   /* "skx.INST_RETIRED" */
     const struct native *leaf;    /* of the first word that is one of its umasks */
-    struct buffer extras;         /* all its umasks and modifiers, each after a colon */
+    struct buffer extras;         /* its umasks and modifiers for libpfm4, each after a colon */
+    struct buffer spelling;       /* the same, in the agent's names */
     size_t extra_count;
 };
 
@@ -215,10 +216,16 @@ static int read_word(const char *word, struct reading *reading, struct spec *spe
         result = check_attribute(reading, word, why);
     if (result != 0)
         return result < 0 ? result : 0;
-    if (leaf == NULL)
-        buffer_printf(&reading->extras, ":%s", word);
-    else
+    if (leaf != NULL) {
         buffer_printf(&reading->extras, "%s", strchrnul(leaf->source, ':'));
+        buffer_printf(&reading->spelling, ":%s", strrchr(leaf->name, '.') + 1);
+    } else {
+        char *modifier = name_in_small_letters(word);
+
+        buffer_printf(&reading->extras, ":%s", modifier);
+        buffer_printf(&reading->spelling, ":%s", modifier);
+        free(modifier);
+    }
     if (reading->leaf == NULL)
         reading->leaf = leaf;
     reading->extra_count++;
@@ -227,27 +234,20 @@ static int read_word(const char *word, struct reading *reading, struct spec *spe
 
 static int read_qualified(const struct reading *reading, struct spec *spec, struct reason *why)
 {
-    const struct native *native = reading->leaf != NULL ? reading->leaf : reading->event;
-    struct native event = *native;
+    struct native native = reading->leaf != NULL ? *reading->leaf : *reading->event;
+    const char *table = reading->box != NULL ? reading->box->name : reading->table->name;
+    const char *event = reading->stem + strlen(reading->table->name) + 1;
     const char *extras = reading->extras.text != NULL ? reading->extras.text : "";
-    char *source = mem_printf("%.*s%s", (int)strcspn(native->source, ":"), native->source, extras);
-    char *spelling = NULL;
+    char *source = mem_printf("%.*s%s", (int)strcspn(native.source, ":"), native.source, extras);
 
     if (reading->leaf == NULL)
-        event.umask = -1;
+        native.umask = -1;
 
-    int error = pfm_table_qualify(reading->table, &event, source, reading->box, &spec->draft,
-                                  &spelling, why);
-    bool has_own_bits = native->first_bits != native->own_bits;
+    int error = pfm_table_qualify(reading->table, &native, source, reading->box, &spec->draft, why);
 
-    /* The event is written under the agent's name for it, which tells an _ALT from the first. */
-    spec->base =
-        mem_printf("%s::%s%s", reading->box != NULL ? reading->box->name : reading->table->name,
-                   reading->stem + strlen(reading->table->name) + 1,
-                   has_own_bits || error < 0 || strncmp(spelling, source, strcspn(source, ":")) != 0
-                       ? extras
-                       : strchrnul(spelling, ':'));
-    free(spelling);
+    /* In the agent's own names, which tell an _ALT from the first of its name. */
+    spec->base = mem_printf("%s::%s%s", table, event,
+                            reading->spelling.text != NULL ? reading->spelling.text : "");
     free(source);
     return error;
 }
@@ -277,7 +277,7 @@ int spec_read_native(const char *text, struct spec *spec, struct reason *why)
     char *rest = copy;
     int result = read_event(&rest, &reading, why);
 
-    if (result > 0) {
+    if (reading.event != NULL) {
         const char *name = reading.event->name;
         const char *end = strchrnul(own_name(reading.table, reading.event), '.');
         int error = 0;
@@ -291,6 +291,7 @@ int spec_read_native(const char *text, struct spec *spec, struct reason *why)
     }
     free(reading.stem);
     free(reading.extras.text);
+    free(reading.spelling.text);
     free(copy);
     return result;
 }

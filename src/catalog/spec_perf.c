@@ -1,6 +1,5 @@
 #include "catalog/spec_perf.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,9 +69,11 @@ static char *tidy_terms(char *terms, struct spec *spec)
         else if (*term != '\0')
             buffer_printf(&tidy, "%s%s", tidy.length > 0 ? "," : "", term);
     }
-    for (char *c = tidy.text; *c != '\0'; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return tidy.text;
+
+    char *small = name_in_small_letters(tidy.text);
+
+    free(tidy.text);
+    return small;
 }
 
 /* The catalog's name for it, if it is one of the family's events and no more. */

@@ -107,18 +107,24 @@ struct table *sysfs_table_of(const struct device *device)
     return NULL;
 }
 
+static void add_table(const struct device *device)
+{
+    const struct pmu *pmu = &device->pmu;
+
+    if (sysfs_table_of(device) != NULL || !sysfs_exists(DEVICES_PATH "/%s/events", pmu->name))
+        return;
+
+    struct table *table = tables_add(pmu->family, pmu->kind, &sysfs_source);
+
+    devices_of_family(pmu->family, &table->devices);
+    table->placed = true;
+}
+
 void sysfs_tables_add(void)
 {
-    for (size_t i = 0; i < devices_count(); i++) {
-        const struct pmu *pmu = &devices_at(i)->pmu;
-
-        if (sysfs_table_of(devices_at(i)) != NULL ||
-            !sysfs_exists(DEVICES_PATH "/%s/events", pmu->name))
-            continue;
-
-        struct table *table = tables_add(pmu->family, pmu->kind, &sysfs_source);
-
-        devices_of_family(pmu->family, &table->devices);
-        table->placed = true;
-    }
+    /* A name without its table then means the event of the first CPU's kind of core. */
+    for (size_t i = 0; i < devices_cores()->count; i++)
+        add_table(devices_cores()->items[i]);
+    for (size_t i = 0; i < devices_count(); i++)
+        add_table(devices_at(i));
 }

@@ -146,12 +146,17 @@ const struct list *table_devices(struct table *table)
     return &table->devices;
 }
 
-void table_draft(struct table *table, const struct native *native, struct draft *draft)
+void table_start_draft(const struct table *table, struct draft *draft)
 {
     draft_start(draft, EVENT_NATIVE);
     draft_set_kind(draft, table->kind, table->name);
     if (table->kind == PMU_CORE)
         draft_need_cores(draft);
+}
+
+void table_draft(struct table *table, const struct native *native, struct draft *draft)
+{
+    table_start_draft(table, draft);
     table->source->draft(table, native, draft);
 }
 

@@ -57,6 +57,8 @@ const char *tables_core_name(const struct device *core);
 /* 0, or a negative errno and why. */
 int table_load(struct table *table, struct reason *why);
 const struct list *table_devices(struct table *table);
+/* Starts a draft for one of its events. */
+void table_start_draft(const struct table *table, struct draft *draft);
 void table_draft(struct table *table, const struct native *native, struct draft *draft);
 /* As far as can be told without asking the kernel, it counts here. */
 bool table_lists(struct table *table, struct native *native);

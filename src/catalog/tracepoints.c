@@ -15,7 +15,18 @@ static const char *const folders[] = {"/sys/kernel/tracing/events",
                                       "/sys/kernel/debug/tracing/events"};
 
 static struct list tracepoints;
-static struct map by_name;
+
+/* Without an index: every agent holds all of them, and few ever look for one. */
+static const struct tracepoint *find(const char *name)
+{
+    for (size_t i = 0; i < tracepoints.count; i++) {
+        const struct tracepoint *tracepoint = tracepoints.items[i];
+
+        if (strcmp(tracepoint->name, name) == 0)
+            return tracepoint;
+    }
+    return NULL;
+}
 
 static void add(const char *system, const char *event, long long config)
 {
@@ -26,20 +37,22 @@ static void add(const char *system, const char *event, long long config)
 
     free(legal_system);
     free(legal_event);
-    while (name_index_get(&by_name, name) != NULL) {
+
+    /* The kernel's own names differ, so only a changed spelling can be taken. */
+    while (!(name_is_legal(system) && name_is_legal(event)) && find(name) != NULL) {
         char *longer = mem_printf("%s_ALT", name);
 
         free(name);
         name = longer;
     }
 
-    struct tracepoint *tracepoint = mem_alloc(1, sizeof(*tracepoint) + size);
+    struct tracepoint *tracepoint = mem_alloc(1, sizeof(*tracepoint) + size + strlen(name) + 1);
 
-    tracepoint->name = name;
+    tracepoint->name = memcpy(tracepoint->source + size, name, strlen(name) + 1);
     tracepoint->config = config;
     (void)snprintf(tracepoint->source, size, "%s:%s", system, event);
     list_append(&tracepoints, tracepoint);
-    name_index_put(&by_name, tracepoint);
+    free(name);
 }
 
 /* Files such as "enable" lie between the folders. */
@@ -99,10 +112,7 @@ int tracepoints_load(struct reason *why)
 
 void tracepoints_finish(void)
 {
-    for (size_t i = 0; i < tracepoints.count; i++)
-        free(((struct tracepoint *)tracepoints.items[i])->name);
     list_free_items(&tracepoints);
-    map_clear(&by_name);
 }
 
 const struct list *tracepoints_all(void)
@@ -116,7 +126,7 @@ void tracepoint_draft(const char *name, struct draft *draft)
     draft_set_kind(draft, PMU_TRACEPOINT, NULL);
     draft->event.error = tracepoints_load(&draft->why);
 
-    const struct tracepoint *tracepoint = name_index_get(&by_name, name);
+    const struct tracepoint *tracepoint = find(name);
 
     if (tracepoint == NULL) {
         draft_refuse(draft, "the kernel had no such tracepoint when the agent read tracefs; "

@@ -9,7 +9,7 @@
 #define TRACEPOINT_PREFIX "tracepoint"
 
 struct tracepoint {
-    char *name; /* first, for the index */
+    const char *name; /* first, as in every list of names */
     long long config;
     char source[]; /* "sched:sched_switch" */
 };

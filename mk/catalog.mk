@@ -1,0 +1,39 @@
+# The catalog's test programs, and the fuzzers: make fuzz [FUZZERS=spec] [FUZZ_SECONDS=600].
+
+FUZZERS ?= spec sysfs preset_table entries config
+FUZZ_SECONDS ?= 20
+CATALOG_PROGRAMS := $(addprefix $(BUILD)/qa/catalog/,encode all_tables)
+REPLAYS := $(FUZZERS:%=$(BUILD)/qa/fuzz/replay_%)
+FUZZ_PROGRAMS := $(FUZZERS:%=$(BUILD)/qa/fuzz/fuzz_%)
+ON_FAKE_HOST := $(BUILD)/qa/unit/test_catalog_ids $(BUILD)/qa/unit/test_catalog_pmus \
+    $(foreach name,spec sysfs,$(BUILD)/qa/fuzz/replay_$(name) $(BUILD)/qa/fuzz/fuzz_$(name))
+LINK_WITH_AGENT = $(LINK) -o $@ $(filter %.o,$^) $(AGENT_LIBRARY) $(AGENT_LIBS)
+
+.PHONY: fuzz fuzz-programs
+
+qa-programs: $(CATALOG_PROGRAMS) $(REPLAYS)
+fuzz-programs: $(FUZZ_PROGRAMS)
+
+$(ON_FAKE_HOST): $(BUILD)/qa/catalog/fake_sysfs.o $(BUILD)/qa/catalog/fake_kernel.o
+$(ON_FAKE_HOST): AGENT_LIBS += -Wl,--wrap=counter_probe
+
+$(CATALOG_PROGRAMS): %: %.o $(AGENT_LIBRARY)
+	$(LINK_WITH_AGENT)
+
+$(REPLAYS): $(BUILD)/qa/fuzz/replay_%: $(BUILD)/qa/fuzz/%.o $(BUILD)/qa/fuzz/replay.o $(AGENT_LIBRARY)
+	$(LINK_WITH_AGENT)
+
+$(FUZZ_PROGRAMS): $(BUILD)/qa/fuzz/fuzz_%: $(BUILD)/qa/fuzz/%.o $(AGENT_LIBRARY)
+	$(LINK_WITH_AGENT) -fsanitize=fuzzer
+
+# An input that fails is left in $(BUILD)/fuzz.  Once it passes, it belongs in qa/fuzz/corpus.
+fuzz:
+	@qa/install-packages $(BUILD_PACKAGES) clang libclang-rt-dev
+	$(MAKE) BUILD=$(BUILD)/fuzz OUT=$(BUILD)/fuzz CC=clang \
+	    CFLAGS='-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link' fuzz-programs
+	for name in $(FUZZERS); do \
+	    mkdir -p $(BUILD)/fuzz/corpus/$$name && \
+	    $(BUILD)/fuzz/qa/fuzz/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -timeout=5 -verbosity=0 \
+	        -print_final_stats=1 -artifact_prefix=$(BUILD)/fuzz/$$name- \
+	        $(BUILD)/fuzz/corpus/$$name qa/fuzz/corpus/$$name || exit; \
+	done
