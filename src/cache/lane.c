@@ -158,3 +158,9 @@ size_t lanes_descriptors_needed(void)
 {
     return descriptors_needed;
 }
+
+void lane_retry(struct lane *lane)
+{
+    lane->retry_at = 0;
+    lane_queue(lane);
+}

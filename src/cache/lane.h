@@ -16,8 +16,8 @@
 struct subject {
     const struct cgroup *cgroup;
     const struct process *process;
-    size_t thread_limit;
-    size_t descriptors; /* open for it now */
+    size_t descriptor_limit; /* of a process, whose threads take one for each counter */
+    size_t descriptors;      /* open for it now */
     struct list lanes;
 };
 
@@ -116,6 +116,9 @@ void lane_drop_slot(struct lane *lane, struct slot *slot);
 void lane_use(struct lane *lane, struct slot *slot, size_t site, int change);
 /* Replaces the layouts with copies of these.  The groups follow as the worker gets to them. */
 void lane_arrange(struct lane *lane, const struct layout *layouts, size_t count);
+
+/* Ends its rest after a failure. */
+void lane_retry(struct lane *lane);
 
 /* Reads the feed into its meters, unless it is fresh enough. */
 void lane_read(struct lane *lane, size_t site, struct feed *feed, const struct freshness *fresh);

@@ -149,8 +149,10 @@ static int open_group(const struct lane *lane, struct failure *attempt, int cgro
                       struct group **group)
 {
     struct counter counters[GROUP_MAX];
-    struct group_place place = {attempt->cpu, cgroup_fd, lane->subject->process,
-                                lane->subject->thread_limit};
+    const struct subject *subject = lane->subject;
+    size_t limit = subject->descriptor_limit;
+    struct group_place place = {attempt->cpu, cgroup_fd, subject->process,
+                                limit > subject->descriptors ? limit - subject->descriptors : 0};
 
     for (size_t i = 0; i < attempt->layout.count; i++)
         counters[i] = attempt->layout.slots[i]->counter;

@@ -1,0 +1,294 @@
+#include "demand/ask.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "demand/demand.h"
+#include "demand/notes.h"
+#include "demand/process_targets.h"
+#include "demand/report.h"
+#include "demand/suspend.h"
+#include "demand/topic.h"
+#include "demand/watch.h"
+
+/* What a client started this shortly before it turned out to be sweeping was part of the sweep. */
+#define SWEEP_ONSET (2 * SECOND)
+
+enum {
+    SWEEP_ABOVE = 16 /* idle events */
+};
+
+/* A topic that a client has found idle, by the numbers of its requests. */
+struct sighting {
+    uint64_t first;
+    uint64_t counted; /* towards its sweep */
+};
+
+struct request {
+    struct client *client;
+    struct ask *asks;
+    size_t count;
+    struct freshness fresh;
+};
+
+static bool is_firm(const struct watch *watch)
+{
+    return watch != NULL && (watch->final || (watch->tally != NULL && !watch->sweep));
+}
+
+static bool wants_start(const struct ask *ask)
+{
+    return ask->may_start && demand.auto_enable > 0 && !is_firm(ask->watch) &&
+           !(ask->target->ended && ask->watch != NULL);
+}
+
+static void refuse(const struct request *request, struct ask *ask, int error, const char *reason)
+{
+    ask->error = error;
+    demand.refusals++;
+    if (ask->topic->scope == SCOPE_PROCESS)
+        note_write(request->client->uid, ask->topic->name, error, reason);
+    else
+        topic_refuse(ask->topic, error, reason);
+}
+
+static void demote_recent_starts(const struct request *request)
+{
+    const struct list *watches = watches_all();
+
+    for (size_t i = 0; i < watches->count; i++) {
+        struct watch *watch = watches->items[i];
+
+        if (!watch->topic->enabled && watch->holder_count == 1 &&
+            watch->target->scope != SCOPE_PROCESS && watch_is_held_by(watch, request->client) &&
+            watch->started_at + SWEEP_ONSET > request->fresh.now &&
+            map_get(&request->client->asked, (uintptr_t)watch->topic) != NULL)
+            watch_set_sweep(watch, true);
+    }
+}
+
+/* Counts the idle events asked for.  True if the client has asked for every one of them before. */
+static bool note_idle_events(const struct request *request)
+{
+    struct client *client = request->client;
+    const struct topic *last = NULL;
+    bool again = true;
+
+    for (size_t i = 0; i < request->count; i++) {
+        const struct ask *ask = &request->asks[i];
+
+        if (ask->topic == last || !wants_start(ask))
+            continue;
+        last = ask->topic;
+
+        struct sighting *seen = map_get(&client->asked, (uintptr_t)last);
+
+        if (seen == NULL) {
+            seen = mem_alloc(1, sizeof(*seen));
+            seen->first = demand.requests;
+            map_put(&client->asked, (uintptr_t)last, seen);
+        }
+        again &= seen->first != demand.requests;
+        if (seen->counted <= client->settled) {
+            seen->counted = demand.requests;
+            client->idle_asked++;
+        }
+    }
+    return again;
+}
+
+static int start(const struct request *request, struct ask *ask, bool sweep, struct reason *why)
+{
+    if (ask->target->scope == SCOPE_PROCESS)
+        process_targets_allow(ask->target, request->client);
+
+    int error = ask->topic->enabled ? watch_start_enabled(ask->target, ask->topic, why)
+                                    : watch_start(ask->target, ask->topic, sweep, why);
+
+    ask->watch = watch_find(ask->target, ask->topic);
+    return error;
+}
+
+/* Starts all of the request firmly, or none of it.  Nothing has been opened yet either way. */
+static bool start_all_or_none(const struct request *request)
+{
+    struct list promoted = {0};
+    struct list begun = {0};
+    struct reason why;
+    int error = 0;
+
+    for (size_t i = 0; error == 0 && i < request->count; i++) {
+        struct ask *ask = &request->asks[i];
+        bool was_counting = ask->watch != NULL && ask->watch->tally != NULL;
+
+        if (wants_start(ask) && !ask->topic->enabled &&
+            (error = start(request, ask, false, &why)) == 0)
+            list_append(was_counting ? &promoted : &begun, ask->watch);
+    }
+    for (size_t i = 0; error < 0 && i < promoted.count; i++)
+        watch_set_sweep(promoted.items[i], true);
+    for (size_t i = 0; error < 0 && i < begun.count; i++) {
+        ((struct watch *)begun.items[i])->starts--;
+        watch_remove(begun.items[i]);
+    }
+    for (size_t i = 0; i < request->count; i++)
+        request->asks[i].watch = watch_find(request->asks[i].target, request->asks[i].topic);
+    list_clear(&promoted);
+    list_clear(&begun);
+    return error == 0;
+}
+
+static void start_one(const struct request *request, struct ask *ask)
+{
+    bool sweep = request->client->sweeping;
+    struct reason why;
+
+    ask->watch = watch_find(ask->target, ask->topic);
+    if (sweep && ask->topic->refused_in == demand.requests && ask->watch == NULL) {
+        ask->error = -EBUSY;
+        return;
+    }
+
+    int error = wants_start(ask) ? start(request, ask, sweep, &why) : 0;
+
+    if (error < 0 && (ask->watch == NULL || ask->watch->tally == NULL)) {
+        refuse(request, ask, error, why.text);
+        if (sweep && error == -EBUSY)
+            ask->topic->refused_in = demand.requests;
+    }
+}
+
+static void start_idle_events(const struct request *request)
+{
+    struct client *client = request->client;
+    bool again = note_idle_events(request);
+
+    if (client->idle_asked > SWEEP_ABOVE && !client->sweeping) {
+        client->sweeping = true;
+        demote_recent_starts(request);
+    }
+    if (client->sweeping && again && start_all_or_none(request)) {
+        client->sweeping = false;
+        client->idle_asked = 0;
+        client->settled = demand.requests;
+    }
+    /* Presets first, for when there is not room for all. */
+    for (int presets = 1; presets >= 0; presets--) {
+        for (size_t i = 0; i < request->count; i++) {
+            struct ask *ask = &request->asks[i];
+
+            if ((ask->topic->event->class == EVENT_PRESET) == presets && wants_start(ask))
+                start_one(request, ask);
+        }
+    }
+}
+
+static void renew_leases(const struct request *request)
+{
+    struct client *client = request->client;
+    bool newcomer = false;
+
+    for (size_t i = 0; demand.auto_enable > 0 && i < request->count; i++) {
+        struct watch *watch = request->asks[i].watch;
+
+        /* A sweep keeps nothing alive but what it started. */
+        if (watch != NULL && request->asks[i].may_start &&
+            (!client->sweeping || watch->sweep || watch_is_held_by(watch, client)))
+            newcomer |= watch_renew(watch, client, request->fresh.now);
+    }
+    for (size_t i = 0; newcomer && !client->sweeping && request->count > 1 && i < request->count;
+         i++) {
+        struct watch *watch = request->asks[i].watch;
+
+        if (watch != NULL && request->asks[i].may_start && watch->parties[0] != demand.requests)
+            watch_join_party(watch, demand.requests);
+    }
+}
+
+/* True if something has to be opened, or has to run, before every ask can have its value. */
+static bool read_counters(const struct request *request)
+{
+    bool unsettled = false;
+
+    for (size_t i = 0; i < request->count; i++) {
+        struct watch *watch = request->asks[i].watch;
+
+        if (watch == NULL || watch->tally == NULL)
+            continue;
+
+        enum tally_state state = tally_update(watch->tally, &request->fresh);
+
+        watch->counted |= state == TALLY_COUNTING;
+        if (state == TALLY_OPENING || state == TALLY_UNPROVEN) {
+            watch_await(watch);
+            unsettled = true;
+        }
+    }
+    return unsettled;
+}
+
+static void answer(struct ask *ask)
+{
+    const struct watch *watch = ask->watch;
+
+    if (watch != NULL &&
+        (watch->final || (watch->tally != NULL && watch->tally->state == TALLY_COUNTING))) {
+        ask->error = 0;
+        return;
+    }
+    if (ask->error == 0 && watch != NULL)
+        ask->error = report_watch(watch, NULL).error;
+    else if (ask->error == 0 && suspend_is_on(NULL))
+        ask->error = -EBUSY;
+    ask->watch = NULL;
+}
+
+void demand_ask(struct client *client, struct ask *asks, size_t count)
+{
+    struct request request = {client, asks, count, freshness_within(demand.config->cache_age)};
+    uint64_t deadline = demand_deadline();
+    bool idle = false;
+    bool processes = false;
+
+    demand.requests++;
+    for (size_t i = 0; i < count; i++) {
+        struct ask *ask = &asks[i];
+
+        ask->watch = watch_find(ask->target, ask->topic);
+        ask->error = 0;
+        if (ask->may_start) {
+            ask->topic->asked_at = request.fresh.now;
+            ask->topic->error = 0;
+        }
+        idle |= wants_start(ask);
+        processes |= ask->target->scope == SCOPE_PROCESS;
+    }
+    if (idle)
+        start_idle_events(&request);
+    renew_leases(&request);
+
+    bool unsettled = idle || read_counters(&request);
+
+    for (size_t i = 0; processes && !idle && i < count; i++) {
+        if (asks[i].target->scope == SCOPE_PROCESS)
+            unsettled |= process_targets_verify(asks[i].target, &request.fresh);
+    }
+    /* Reading may show that a CPU has been away, which takes one more round to mend. */
+    for (int round = 0; unsettled && round < 3 && (round == 0 || clock_now() < deadline); round++) {
+        demand_settle(deadline);
+        request.fresh = freshness_within(demand.config->cache_age);
+        unsettled = read_counters(&request);
+    }
+    for (size_t i = 0; i < count; i++)
+        answer(&asks[i]);
+}
+
+void demand_forget_client(struct client *client)
+{
+    if (client->holds)
+        watches_release(client);
+    for (size_t i = 0; i < client->asked.capacity; i++)
+        free(client->asked.slots[i].value);
+    map_clear(&client->asked);
+}

@@ -1,0 +1,394 @@
+#include "demand/process_targets.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <pcp/pmapi.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "cache/worker.h"
+#include "demand/control.h"
+#include "demand/demand.h"
+#include "demand/room.h"
+#include "demand/watch.h"
+
+#define FINAL_VALUES_LAST (60 * SECOND)
+#define SCAN_PAUSE SECOND
+/* CPU time that a process's counters can miss without having been taken off it. */
+#define CPU_TIME_SLACK (20 * MILLISECOND)
+
+enum {
+    USER_SHARE = 16,     /* one user gets at most one descriptor in this many, */
+    ALL_USERS_SHARE = 2, /* and all of them together one descriptor or process in this many */
+};
+
+static uint64_t scanned_at;
+static struct map declined; /* pids that match a pattern, and were detached */
+
+static void on_timer(void);
+static struct timer timer = {.fire = on_timer};
+
+static struct list *processes(void)
+{
+    return &demand.targets[SCOPE_PROCESS];
+}
+
+bool process_is_own(const struct target *target, uid_t uid)
+{
+    return uid != NO_USER && target->facts.uid == uid && !target->facts.privileged;
+}
+
+static void let_go(struct target *target)
+{
+    if (target->process == NULL)
+        return;
+    if (target->exit.fd >= 0)
+        loop_remove(&target->exit);
+    process_close(target->process);
+    target->process = NULL;
+}
+
+static void remove_process(struct target *target)
+{
+    let_go(target);
+    target_remove(target);
+}
+
+/* The kernel has folded every thread into the counters by the time that it reports the end. */
+static void on_exit_of(void *context)
+{
+    struct target *target = context;
+    struct freshness fresh = freshness_within(0);
+
+    for (size_t i = 0; i < target->watches.count; i++) {
+        struct watch *watch = target->watches.items[i];
+
+        if (watch->tally != NULL && tally_update(watch->tally, &fresh) == TALLY_COUNTING) {
+            watch->final = true;
+            watch->final_total = watch->tally->total;
+            watch->final_epoch = watch->tally->epoch;
+            watch_stop(watch);
+        } else if (watch->error == 0) {
+            watch_fail(watch, -EBUSY, "the process ended while this event had no counter");
+        }
+    }
+    worker_forget(&target->subject);
+    let_go(target);
+    target->ended = true;
+    target->ended_at = clock_now();
+    if (target->watches.count > 0)
+        timer_set_by(&timer, target->ended_at + FINAL_VALUES_LAST);
+}
+
+static char *name_of(pid_t pid, const char *command)
+{
+    char escaped[256];
+
+    text_escape(escaped, sizeof(escaped), command, "\\");
+    return mem_printf("%06d %s", (int)pid, escaped);
+}
+
+/* Its counters are opened anew, and start from zero after a gap. */
+static void reattach(struct target *target)
+{
+    struct reason why;
+
+    for (size_t i = 0; i < target->watches.count; i++)
+        watch_stop(target->watches.items[i]);
+    worker_forget(&target->subject);
+    target->time_enabled = 0;
+    for (size_t i = 0; i < target->watches.count; i++) {
+        struct watch *watch = target->watches.items[i];
+        int error = watch_start(target, watch->topic, false, &why);
+
+        if (error < 0)
+            watch_fail(watch, error, why.text);
+    }
+}
+
+/* False if the target is gone: one that a user attached, and that is no longer that user's. */
+static bool follow_facts(struct target *target, const struct process_facts *facts)
+{
+    bool new_rights = facts->uid != target->facts.uid || facts->gid != target->facts.gid ||
+                      facts->privileged != target->facts.privileged;
+
+    if (new_rights && target->charged) {
+        remove_process(target);
+        return false;
+    }
+    if (strcmp(facts->command, target->facts.command) != 0) {
+        free(target->name);
+        target->name = name_of(target->instance, facts->command);
+        demand.instances_changed = true;
+    }
+    target->facts = *facts;
+    /* If that was a set-id exec, the kernel has taken the counters off it. */
+    if (new_rights)
+        reattach(target);
+    return true;
+}
+
+/* False if the target is gone. */
+static bool refresh_process(struct target *target)
+{
+    struct process_facts facts;
+    int error = target->ended ? -ESRCH : process_facts(target->process, &facts);
+
+    if (error == 0)
+        return follow_facts(target, &facts);
+    if (error == -ESRCH && !target->ended)
+        on_exit_of(target);
+    if (target->ended && clock_now() - target->ended_at >= FINAL_VALUES_LAST) {
+        remove_process(target);
+        return false;
+    }
+    return true;
+}
+
+static int check_quota(const struct client *client, struct reason *why)
+{
+    const struct config *config = demand.config;
+    size_t living = 0;
+    size_t charged = 0;
+    size_t own = 0;
+
+    for (size_t i = 0; i < processes()->count; i++) {
+        const struct target *target = processes()->items[i];
+
+        living += !target->ended;
+        charged += !target->ended && target->charged;
+        own += !target->ended && target->charged && target->attached_by == client->uid;
+    }
+    if (client->limited && own >= config->user_processes)
+        return reason_set(why, -EDQUOT,
+                          "a user may attach %u processes ([limits] user_processes): detach one",
+                          config->user_processes);
+    if (living >= config->processes ||
+        (client->limited && charged >= (config->processes + 1) / ALL_USERS_SHARE))
+        return reason_set(why, -ENOSPC,
+                          "%zu processes are attached, of which users may have half, and the limit "
+                          "is %u ([limits] processes)",
+                          living, config->processes);
+    if (room_descriptors_free() < 2)
+        return reason_set(why, -EMFILE, "the agent's budget of %zu descriptors is used up",
+                          room_descriptor_budget());
+    return 0;
+}
+
+/* Ended processes take no descriptors, but they must not pile up without bound either. */
+static void make_room_among_the_ended(void)
+{
+    struct target *oldest = NULL;
+
+    for (size_t i = 0;
+         processes()->count >= 2 * (size_t)demand.config->processes && i < processes()->count;
+         i++) {
+        struct target *target = processes()->items[i];
+
+        if (target->ended && (oldest == NULL || target->ended_at < oldest->ended_at))
+            oldest = target;
+    }
+    if (oldest != NULL)
+        remove_process(oldest);
+}
+
+static void add_process(struct process *process, const struct process_facts *facts,
+                        const struct client *client)
+{
+    pid_t pid = process_pid(process);
+
+    make_room_among_the_ended();
+
+    struct target *target = target_add(SCOPE_PROCESS, pid, name_of(pid, facts->command));
+
+    target->process = process;
+    target->subject.process = process;
+    target->facts = *facts;
+    target->attached_by = client->uid;
+    target->charged = client->limited;
+    target->exit = (struct source){process_exit_fd(process), on_exit_of, target};
+    if (target->exit.fd >= 0 && loop_add(&target->exit) < 0)
+        target->exit.fd = -1;
+    process_targets_allow(target, client);
+    control_welcome(target);
+}
+
+static int refuse_others(pid_t pid, struct reason *why)
+{
+    return reason_set(why, PM_ERR_PERMISSION,
+                      "process %d is another user's, or has privileges that its user lacks",
+                      (int)pid);
+}
+
+int process_targets_attach(pid_t pid, const struct client *client, struct reason *why)
+{
+    struct target *known = target_find(SCOPE_PROCESS, pid);
+    struct process *process = NULL;
+    struct process_facts facts;
+
+    if (known != NULL && refresh_process(known) && !known->ended)
+        return client->limited && !process_is_own(known, client->uid) ? refuse_others(pid, why) : 0;
+
+    int error = process_open(pid, &process);
+
+    if (error == 0 && (error = process_facts(process, &facts)) < 0)
+        process_close(process);
+    if (error == -ESRCH)
+        return reason_set(why, error, "there is no process %d", (int)pid);
+    if (error < 0)
+        return reason_set(why, error, "cannot look at process %d: %s", (int)pid, strerror(-error));
+
+    error = client->limited && (facts.uid != client->uid || facts.privileged)
+                ? refuse_others(pid, why)
+                : check_quota(client, why);
+    if (error < 0) {
+        process_close(process);
+        return error;
+    }
+    /* The pid has been reused, and the final values under it were another process's. */
+    if (target_find(SCOPE_PROCESS, pid) != NULL)
+        remove_process(target_find(SCOPE_PROCESS, pid));
+    add_process(process, &facts, client);
+    return 0;
+}
+
+int process_targets_detach(pid_t pid, const struct client *client, struct reason *why)
+{
+    struct target *target = target_find(SCOPE_PROCESS, pid);
+
+    if (target == NULL || (client->limited && !process_is_own(target, client->uid)))
+        return reason_set(why, -ESRCH, "no process %d%s is attached", (int)pid,
+                          client->limited ? " of yours" : "");
+    if (client->limited && target->attached_by != client->uid)
+        return reason_set(why, PM_ERR_PERMISSION, "process %d was attached by root or the config",
+                          (int)pid);
+    if (target->attached_by == NO_USER)
+        map_put(&declined, (uint64_t)pid, &declined);
+    remove_process(target);
+    return 0;
+}
+
+static struct map still_declined;
+
+static void on_match(pid_t pid)
+{
+    static const struct client config = {.uid = NO_USER};
+    const struct target *known = target_find(SCOPE_PROCESS, pid);
+
+    if (map_get(&declined, (uint64_t)pid) != NULL)
+        map_put(&still_declined, (uint64_t)pid, &declined);
+    else if (known == NULL || known->ended)
+        (void)process_targets_attach(pid, &config, NULL);
+}
+
+void process_targets_refresh(void)
+{
+    const struct list *patterns = &demand.config->process_match;
+    uint64_t now = clock_now();
+
+    for (size_t i = processes()->count; i-- > 0;)
+        refresh_process(processes()->items[i]);
+    if (patterns->count == 0)
+        return;
+    if (scanned_at == 0 || now - scanned_at >= SCAN_PAUSE / 10) {
+        scanned_at = now;
+        processes_matching(patterns, on_match);
+        map_clear(&declined);
+        declined = still_declined;
+        still_declined = (struct map){0};
+    }
+    /* The kernel does not tell us of new processes, so enabled events have to look for them. */
+    if (control_any_enabled(SCOPE_PROCESS))
+        timer_set_by(&timer, now + SCAN_PAUSE);
+}
+
+static void on_timer(void)
+{
+    process_targets_refresh();
+    for (size_t i = 0; i < processes()->count; i++) {
+        const struct target *target = processes()->items[i];
+
+        if (target->ended && target->watches.count > 0)
+            timer_set_by(&timer, target->ended_at + FINAL_VALUES_LAST);
+    }
+}
+
+static size_t left_of(size_t limit, size_t used)
+{
+    return used < limit ? limit - used : 0;
+}
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+void process_targets_allow(struct target *target, const struct client *client)
+{
+    size_t budget = room_descriptor_budget();
+    size_t left = room_descriptors_free();
+    size_t own = 0;
+    size_t users = 0;
+
+    for (size_t i = 0; client->limited && i < processes()->count; i++) {
+        const struct target *other = processes()->items[i];
+
+        own += other->facts.uid == client->uid ? other->subject.descriptors : 0;
+        users += other->facts.uid != 0 ? other->subject.descriptors : 0;
+    }
+    if (client->limited) {
+        left =
+            least(left, left_of(least(demand.config->user_descriptors, budget / USER_SHARE), own));
+        left = least(left, left_of(budget / ALL_USERS_SHARE, users));
+    }
+    target->subject.descriptor_limit = target->subject.descriptors + left;
+}
+
+/*
+ * A set-id exec takes the counters off a process, and they read frozen from then on.  It may have
+ * its old ids back by the time that we look, but its CPU time gives it away.
+ */
+bool process_targets_verify(struct target *target, const struct freshness *fresh)
+{
+    uint64_t cpu_time = 0;
+    uint64_t enabled = 0;
+    bool counting = false;
+
+    if (target->ended || process_cpu_time(target->process, &cpu_time) < 0)
+        return false;
+    for (size_t i = 0; i < target->watches.count; i++) {
+        const struct watch *watch = target->watches.items[i];
+
+        if (watch->tally != NULL && watch->tally->round == fresh->round) {
+            counting = true;
+            enabled += watch->tally->enabled + watch->tally->epoch;
+        }
+    }
+    if (counting && enabled != target->time_enabled) {
+        target->time_enabled = enabled;
+        target->cpu_time = cpu_time;
+    }
+    if (!counting || cpu_time <= target->cpu_time + CPU_TIME_SLACK)
+        return false;
+    reattach(target);
+    return true;
+}
+
+void process_targets_configure(void)
+{
+    scanned_at = 0;
+    map_clear(&declined);
+    if (demand.config->process_match.count > 0 || processes()->count > 0)
+        process_targets_refresh();
+}
+
+void process_targets_finish(void)
+{
+    while (processes()->count > 0)
+        remove_process(processes()->items[processes()->count - 1]);
+    map_clear(&declined);
+    timer_set(&timer, NEVER);
+}

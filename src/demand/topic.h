@@ -1,0 +1,25 @@
+/* The events that have been asked for, in each scope, and what became of them. */
+#ifndef DEMAND_TOPIC_H
+#define DEMAND_TOPIC_H
+
+#include "base/clock.h"
+#include "demand/model.h"
+
+/* How long what was asked for stays on show. */
+#define LATELY (600 * SECOND)
+
+/* "system", "cgroup" or "proc". */
+const char *scope_name(enum scope scope);
+
+/* Made on first use, and kept: there is at most one for each event of the catalog and scope. */
+struct topic *topic_of(enum scope scope, const struct event *event);
+struct topic *topic_find(enum scope scope, const struct event *event);
+/* In the order in which they were first asked for. */
+const struct list *topics_all(void);
+void topics_finish(void);
+
+void topic_refuse(struct topic *topic, int error, const char *reason);
+/* 0, or why the event cannot be counted in that scope, whatever the room. */
+int topic_check(enum scope scope, const struct event *event, struct reason *why);
+
+#endif

@@ -1,0 +1,444 @@
+#include "demand/watch.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "demand/arrange.h"
+#include "demand/demand.h"
+#include "demand/room.h"
+#include "demand/suspend.h"
+#include "demand/topic.h"
+
+#define CONNECTED_LEASE (3600 * SECOND)
+#define SWEEP_LEASE (30 * SECOND)
+#define RETRY_PAUSE (10 * SECOND)
+
+static struct list watches;
+static struct list sweeps;   /* those of them that are counting for sweeps alone */
+static struct list settling; /* and those that have not had a value yet */
+static size_t counting[SCOPE_COUNT];
+static size_t sweep_cost;
+
+static struct timer lease_timer = {.fire = watches_review_leases};
+static struct timer retry_timer = {.fire = watches_resume};
+
+const struct list *watches_all(void)
+{
+    return &watches;
+}
+
+size_t watches_counting(enum scope scope)
+{
+    return counting[scope];
+}
+
+size_t watches_sweep_cost(void)
+{
+    return sweep_cost;
+}
+
+struct watch *watch_find(const struct target *target, const struct topic *topic)
+{
+    for (size_t i = 0; topic->watches > 0 && i < target->watches.count; i++) {
+        struct watch *watch = target->watches.items[i];
+
+        if (watch->topic == topic)
+            return watch;
+    }
+    return NULL;
+}
+
+bool watch_competes_for(const struct watch *watch, const struct pmu *pmu)
+{
+    const struct event *event = watch->topic->event;
+
+    for (size_t i = 0; i < event->part_count; i++) {
+        if (event->parts[i].pmu->general > 0 && (pmu == NULL || event->parts[i].pmu == pmu))
+            return true;
+    }
+    return false;
+}
+
+static struct watch *add_watch(struct target *target, struct topic *topic)
+{
+    struct watch *watch = watch_find(target, topic);
+
+    if (watch != NULL)
+        return watch;
+    watch = mem_alloc(1, sizeof(*watch));
+    watch->topic = topic;
+    watch->target = target;
+    watch->asked_at = topic->enabled ? 0 : clock_now();
+    topic->watches++;
+    list_append(&target->watches, watch);
+    list_append(&watches, watch);
+    return watch;
+}
+
+void watch_set_sweep(struct watch *watch, bool sweep)
+{
+    if (watch->sweep == sweep || watch->tally == NULL)
+        return;
+    watch->sweep = sweep;
+    if (sweep) {
+        list_append(&sweeps, watch);
+        sweep_cost += watch->cost;
+    } else {
+        list_remove(&sweeps, watch);
+        sweep_cost -= watch->cost;
+    }
+    arrange_touch(watch->target, watch->topic->event);
+    timer_set_by(&lease_timer, watch_expiry(watch));
+}
+
+void watch_await(struct watch *watch)
+{
+    if (!watch->settling)
+        list_append(&settling, watch);
+    watch->settling = true;
+}
+
+int watch_start(struct target *target, struct topic *topic, bool sweep, struct reason *why)
+{
+    struct watch *watch = watch_find(target, topic);
+
+    if (watch != NULL && watch->tally != NULL && (sweep || !watch->sweep))
+        return 0;
+    if (target->ended)
+        return reason_set(why, -ESRCH, "the process ended before this event was asked for");
+    if (suspend_is_on(why))
+        return -EBUSY;
+    /* From here on hotplug is heard of, so the sites cannot go stale while they are opened. */
+    if (target->scope != SCOPE_PROCESS)
+        sites_listen(true);
+    demand_wake();
+
+    int error = room_check(target, topic, sweep, why);
+
+    if (error < 0)
+        return error;
+    watch = add_watch(target, topic);
+    if (watch->tally == NULL) {
+        watch->cost = tally_cost(&target->subject, topic->event);
+        watch->tally = tally_new(&target->subject, topic->event);
+        watch->started_at = clock_now();
+        watch->counted = false;
+        watch->error = 0;
+        watch->starts++;
+        counting[target->scope]++;
+        watch_await(watch);
+        arrange_touch(target, topic->event);
+    }
+    watch_set_sweep(watch, sweep);
+    timer_set_by(&lease_timer, watch_expiry(watch));
+    return 0;
+}
+
+static bool is_in_the_way(const struct watch *watch, const struct topic *topic, int error)
+{
+    if (watch->tally == NULL || watch->topic->enabled || watch->sweep)
+        return false;
+    if (error == -EMFILE)
+        return true;
+    for (size_t i = 0; watch->target->scope != SCOPE_PROCESS && i < topic->event->part_count; i++) {
+        if (watch_competes_for(watch, topic->event->parts[i].pmu))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * Hides leased events from the count, the newest first, until the topic fits.  They only lose
+ * their counters if it does.
+ */
+static void push_aside(struct target *target, const struct topic *topic, int error)
+{
+    struct list hidden = {0};
+
+    for (size_t i = watches.count; i-- > 0 && (error == -EBUSY || error == -EMFILE);) {
+        if (is_in_the_way(watches.items[i], topic, error)) {
+            list_append(&hidden, watches.items[i]);
+            watch_set_sweep(watches.items[i], true);
+            error = room_check(target, topic, false, NULL);
+        }
+    }
+    for (size_t i = 0; i < hidden.count; i++) {
+        watch_set_sweep(hidden.items[i], false);
+        if (error == 0)
+            watch_fail(hidden.items[i], -EBUSY, "it gave its place to an enabled event");
+    }
+    list_clear(&hidden);
+}
+
+int watch_start_enabled(struct target *target, struct topic *topic, struct reason *why)
+{
+    int error = watch_start(target, topic, false, why);
+
+    if ((error == -EBUSY || error == -EMFILE) && !suspend_is_on(NULL)) {
+        push_aside(target, topic, error);
+        error = watch_start(target, topic, false, why);
+    }
+    if (error < 0 && !target->ended)
+        watch_fail(add_watch(target, topic), error, why->text);
+    return error;
+}
+
+void watch_stop(struct watch *watch)
+{
+    if (watch->tally == NULL)
+        return;
+    watch_set_sweep(watch, false);
+    if (watch->settling)
+        list_remove(&settling, watch);
+    watch->settling = false;
+    watch->time_enabled += watch->tally->enabled;
+    watch->time_running += watch->tally->running;
+    tally_free(watch->tally);
+    watch->tally = NULL;
+    counting[watch->target->scope]--;
+    arrange_touch(watch->target, watch->topic->event);
+}
+
+void watch_fail(struct watch *watch, int error, const char *reason)
+{
+    char *copy = mem_strdup(reason);
+
+    watch_stop(watch);
+    free(watch->reason);
+    watch->reason = copy;
+    watch->error = error;
+    if (watch->topic->enabled && (error == -EBUSY || error == -EMFILE) && !suspend_is_on(NULL))
+        timer_set_by(&retry_timer, clock_now() + RETRY_PAUSE);
+}
+
+void watch_remove(struct watch *watch)
+{
+    struct topic *topic = watch->topic;
+
+    watch_stop(watch);
+    if (topic->scope != SCOPE_PROCESS) {
+        topic->starts += watch->starts;
+        topic->time_enabled += watch->time_enabled;
+        topic->time_running += watch->time_running;
+    }
+    topic->watches--;
+    list_remove(&watch->target->watches, watch);
+    list_remove(&watches, watch);
+    if (watches.count == 0) {
+        timer_set(&lease_timer, NEVER);
+        timer_set(&retry_timer, NEVER);
+    }
+    free(watch->holders);
+    free(watch->reason);
+    free(watch);
+}
+
+static struct holder *holder_of(const struct watch *watch, const struct client *client)
+{
+    for (size_t i = 0; i < watch->holder_count; i++) {
+        if (watch->holders[i].client == client)
+            return &watch->holders[i];
+    }
+    return NULL;
+}
+
+bool watch_is_held_by(const struct watch *watch, const struct client *client)
+{
+    return holder_of(watch, client) != NULL;
+}
+
+bool watch_renew(struct watch *watch, struct client *client, uint64_t now)
+{
+    struct holder *holder = holder_of(watch, client);
+
+    watch->asked_at = now;
+    if (holder != NULL) {
+        holder->asked_at = now;
+        return false;
+    }
+    watch->holders = mem_resize(watch->holders, watch->holder_count + 1, sizeof(*holder));
+    watch->holders[watch->holder_count++] = (struct holder){client, now};
+    client->holds = true;
+    return true;
+}
+
+void watch_join_party(struct watch *watch, uint64_t party)
+{
+    const struct event *event = watch->topic->event;
+
+    memmove(watch->parties + 1, watch->parties, (PARTIES - 1) * sizeof(party));
+    watch->parties[0] = party;
+    for (size_t i = 0; watch->tally != NULL && i < event->part_count; i++) {
+        const struct lane *lane = watch->tally->rows[i].lane;
+
+        if (lane->pmu->general > 0 && lane->layouts.count > 1)
+            arrange_touch(watch->target, event);
+    }
+}
+
+uint64_t watch_expiry(const struct watch *watch)
+{
+    uint64_t expiry = watch->asked_at != 0 ? watch->asked_at + demand.auto_enable * SECOND : 0;
+
+    if (watch->topic->enabled || watch->target->ended)
+        return NEVER;
+    if (watch->sweep && watch_competes_for(watch, NULL))
+        return expiry < watch->started_at + SWEEP_LEASE ? expiry : watch->started_at + SWEEP_LEASE;
+    for (size_t i = 0; !demand.auto_enable_given && i < watch->holder_count; i++) {
+        if (watch->holders[i].asked_at + CONNECTED_LEASE > expiry)
+            expiry = watch->holders[i].asked_at + CONNECTED_LEASE;
+    }
+    return expiry;
+}
+
+void watches_review_leases(void)
+{
+    uint64_t now = clock_now();
+    uint64_t next = NEVER;
+
+    for (size_t i = watches.count; i-- > 0;) {
+        uint64_t expiry = watch_expiry(watches.items[i]);
+
+        if (expiry <= now)
+            watch_remove(watches.items[i]);
+        else if (expiry < next)
+            next = expiry;
+    }
+    timer_set(&lease_timer, next);
+}
+
+void watches_release(const struct client *client)
+{
+    for (size_t i = 0; i < watches.count; i++) {
+        struct watch *watch = watches.items[i];
+        struct holder *holder = holder_of(watch, client);
+
+        if (holder != NULL) {
+            *holder = watch->holders[--watch->holder_count];
+            timer_set_by(&lease_timer, watch_expiry(watch));
+        }
+    }
+}
+
+bool watches_settling(void)
+{
+    return settling.count > 0;
+}
+
+bool watches_prove(void)
+{
+    struct freshness fresh = freshness_within(0);
+    bool unproven = false;
+
+    for (size_t i = settling.count; i-- > 0;) {
+        struct watch *watch = settling.items[i];
+        enum tally_state state = tally_update(watch->tally, &fresh);
+
+        watch->counted |= state == TALLY_COUNTING;
+        unproven |= state == TALLY_UNPROVEN;
+        if (state != TALLY_UNPROVEN && state != TALLY_OPENING) {
+            watch->settling = false;
+            list_remove_at(&settling, i);
+        }
+    }
+    return unproven;
+}
+
+static void evict(struct watch *watch)
+{
+    watch_fail(watch, -EBUSY,
+               "it was started by a sweep through many events, and gave way: ask for it by "
+               "itself, or enable it");
+}
+
+void watches_make_sweeps_give_way(void)
+{
+    for (size_t i = sweeps.count; i-- > 0;) {
+        if (!room_keeps_sweep(sweeps.items[i]))
+            evict(sweeps.items[i]);
+    }
+}
+
+bool watches_evict_sweep(const struct lane *lane)
+{
+    for (size_t i = sweeps.count; i-- > 0;) {
+        struct watch *watch = sweeps.items[i];
+
+        if (&watch->target->subject == lane->subject && watch_competes_for(watch, lane->pmu)) {
+            evict(watch);
+            return true;
+        }
+    }
+    return false;
+}
+
+void watches_fit_settings(void)
+{
+    struct reason why;
+
+    arrange_touch_pmu(NULL);
+    for (unsigned enabled = 0; enabled <= 1; enabled++) {
+        for (size_t i = watches.count; i-- > 0;) {
+            struct watch *watch = watches.items[i];
+            int error = 0;
+
+            if (watch->tally != NULL && !watch->sweep && (watch->topic->enabled != 0) == enabled &&
+                watch_competes_for(watch, NULL))
+                error = room_check(watch->target, watch->topic, false, &why);
+            if (error < 0)
+                watch_fail(watch, error, why.text);
+        }
+    }
+    watches_review_leases();
+    watches_resume();
+}
+
+void watches_resume(void)
+{
+    struct reason why;
+
+    for (size_t i = 0; i < watches.count; i++) {
+        struct watch *watch = watches.items[i];
+
+        if (watch->topic->enabled && watch->tally == NULL && !watch->target->ended)
+            (void)watch_start_enabled(watch->target, watch->topic, &why);
+    }
+    for (size_t i = 0; i < watches.count; i++) {
+        struct watch *watch = watches.items[i];
+
+        if (watch->tally == NULL && watch->error == 0)
+            (void)watch_start(watch->target, watch->topic, false, &why);
+    }
+}
+
+void watches_restart(void)
+{
+    for (size_t i = 0; i < watches.count; i++) {
+        struct watch *watch = watches.items[i];
+
+        if (watch->tally != NULL && watch->target->scope != SCOPE_PROCESS &&
+            !watch->topic->event->uncore) {
+            tally_restart(watch->tally);
+            watch_await(watch);
+        }
+    }
+}
+
+void watches_follow_sites(void)
+{
+    for (size_t i = 0; i < watches.count; i++) {
+        struct watch *watch = watches.items[i];
+
+        if (watch->tally != NULL)
+            tally_follow_sites(watch->tally);
+    }
+}
+
+void watches_finish(void)
+{
+    list_clear(&watches);
+    list_clear(&sweeps);
+    list_clear(&settling);
+}
