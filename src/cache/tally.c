@@ -17,11 +17,21 @@ struct survey {
 
 static uint64_t epochs;
 
+/* For an uncore event, :cpu=N picks the boxes of that CPU's socket. */
 static bool stands_for(const struct event *event, const struct sites *sites, size_t site)
 {
-    return sites == NULL || event->first_cpu < 0 ||
-           (sites->items[site].cpu >= event->first_cpu &&
-            sites->items[site].cpu <= event->last_cpu);
+    const struct sites *cpus = sites_of_cpus();
+
+    if (sites == NULL || event->first_cpu < 0)
+        return true;
+    if (!event->uncore)
+        return (int)site >= event->first_cpu && (int)site <= event->last_cpu;
+    for (int cpu = event->first_cpu; cpu <= event->last_cpu && (size_t)cpu < cpus->count; cpu++) {
+        if (cpus->items[cpu].present &&
+            cpus->items[cpu].place.socket == sites->items[site].place.socket)
+            return true;
+    }
+    return false;
 }
 
 size_t tally_cost(const struct subject *subject, const struct event *event)

@@ -244,10 +244,10 @@ static void answer(struct ask *ask)
     ask->watch = NULL;
 }
 
-void demand_ask(struct client *client, struct ask *asks, size_t count)
+void demand_ask(struct client *client, struct ask *asks, size_t count, uint64_t began)
 {
     struct request request = {client, asks, count, freshness_within(demand.config->cache_age)};
-    uint64_t deadline = demand_deadline();
+    uint64_t deadline = demand_deadline_from(began);
     bool idle = false;
     bool processes = false;
 

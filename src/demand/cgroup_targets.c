@@ -68,7 +68,7 @@ static void on_removed(struct cgroup *cgroup)
 static void on_named(struct cgroup *cgroup)
 {
     (void)cgroup;
-    demand.instances_changed = true;
+    demand.labels_changed = true;
 }
 
 void cgroup_targets_start(const struct cgroup_rules *rules)

@@ -19,6 +19,9 @@
 #include "demand/topic.h"
 #include "demand/watch.h"
 
+/* Past a request's deadline nothing more is opened, but its entries are still taken for a bit. */
+#define OVERTIME (200 * MILLISECOND)
+
 enum {
     NOTE_NAME_MAX = 120
 };
@@ -180,9 +183,29 @@ int control_refuse(const char *entry, uid_t uid, int error, const char *reason)
     return error;
 }
 
-static int worse_of(int so_far, int error)
+int control_account(int so_far, const char *entry, uid_t uid, int status, const struct reason *why)
 {
-    return so_far == 0 || error == PM_ERR_BADSTORE ? error : so_far;
+    if (status >= 0) {
+        char *name = note_name(entry);
+
+        note_erase(uid, name);
+        free(name);
+        return so_far;
+    }
+    (void)control_refuse(entry, uid, status, why->text);
+    return so_far == 0 || status == PM_ERR_BADSTORE ? status : so_far;
+}
+
+int control_check_time(const struct list *entries, size_t next, uint64_t deadline,
+                       struct reason *why)
+{
+    if (clock_now() <= deadline + OVERTIME)
+        return 0;
+    return reason_set(
+        why, PM_ERR_AGAIN,
+        "the store ran out of time before this entry and the %zu after it: store them "
+        "again",
+        entries->count - next - 1);
 }
 
 /* Why a topic that has just been enabled did not get going, or 0. */
@@ -207,15 +230,17 @@ static int split_list(const char *list, uid_t uid, struct list *entries)
     return error < 0 ? control_refuse(list, uid, error, why.text) : 0;
 }
 
-static int refuse_the_rest(const struct list *entries, size_t from, uid_t uid)
+static void prepare_entries(const struct list *entries)
 {
-    struct reason why;
+    struct list specs = {0};
 
-    (void)reason_set(&why, 0,
-                     "the store ran out of time before this entry and the %zu after it: store them "
-                     "again",
-                     entries->count - from - 1);
-    return control_refuse(entries->items[from], uid, PM_ERR_AGAIN, why.text);
+    for (size_t i = 0; i < entries->count; i++) {
+        enum scope scope = SCOPE_HOST;
+
+        list_append(&specs, mem_strdup(take_scope(entries->items[i], &scope)));
+    }
+    catalog_prepare(&specs);
+    list_free_items(&specs);
 }
 
 int control_enable(const char *list, uid_t uid)
@@ -227,16 +252,15 @@ int control_enable(const char *list, uid_t uid)
     int error = split_list(list, uid, &entries);
 
     demand.requests++;
+    prepare_entries(&entries);
     for (size_t i = 0; i < entries.count; i++) {
-        if (clock_now() > deadline + 200 * MILLISECOND) {
-            error = worse_of(error, refuse_the_rest(&entries, i, uid));
+        int status = control_check_time(&entries, i, deadline, &why);
+
+        if (status == 0)
+            status = enable_entry(entries.items[i], ENABLED_BY_STORE, &fresh, &why);
+        error = control_account(error, entries.items[i], uid, status, &why);
+        if (status == PM_ERR_AGAIN)
             break;
-        }
-
-        int status = enable_entry(entries.items[i], ENABLED_BY_STORE, &fresh, &why);
-
-        if (status < 0)
-            error = worse_of(error, control_refuse(entries.items[i], uid, status, why.text));
     }
     demand_settle(deadline);
     for (size_t i = 0; i < fresh.count; i++) {
@@ -245,7 +269,7 @@ int control_enable(const char *list, uid_t uid)
 
         if (status < 0) {
             take_back(topic, status, why.text);
-            error = worse_of(error, control_refuse(topic->name, uid, status, why.text));
+            error = control_account(error, topic->name, uid, status, &why);
         }
     }
     list_clear(&fresh);
@@ -263,17 +287,14 @@ int control_disable(const char *list, uid_t uid)
         enum scope scope = SCOPE_HOST;
         struct list events = {0};
         struct reason why;
+        int status = control_check_time(&entries, i, deadline, &why);
 
-        if (clock_now() > deadline + 200 * MILLISECOND) {
-            error = worse_of(error, refuse_the_rest(&entries, i, uid));
+        if (status == 0)
+            status =
+                catalog_parse(take_scope(entries.items[i], &scope), CATALOG_FIND, &events, &why);
+        error = control_account(error, entries.items[i], uid, status, &why);
+        if (status == PM_ERR_AGAIN)
             break;
-        }
-
-        int status =
-            catalog_parse(take_scope(entries.items[i], &scope), CATALOG_FIND, &events, &why);
-
-        if (status < 0)
-            error = worse_of(error, control_refuse(entries.items[i], uid, status, why.text));
         for (size_t e = 0; e < events.count; e++) {
             if (topic_find(scope, events.items[e]) != NULL)
                 stop_topic(topic_find(scope, events.items[e]));
@@ -309,6 +330,28 @@ int control_check(const struct config *config, struct reason *why)
             return reason_set(why, error, "%s:%d: %s", config->path, entry->line, wrong.text);
     }
     return 0;
+}
+
+void control_each_uncountable(const struct config *config, control_visitor *visit)
+{
+    for (size_t i = 0; i < config->enable.count; i++) {
+        const struct config_entry *entry = config->enable.items[i];
+        enum scope scope = SCOPE_HOST;
+        struct list events = {0};
+        struct reason why;
+
+        (void)catalog_parse(take_scope(entry->text, &scope), CATALOG_DEFINE, &events, &why);
+        for (size_t e = 0; e < events.count; e++) {
+            const struct event *event = events.items[e];
+            struct reason named;
+
+            if (topic_check(scope, event, &why) < 0) {
+                (void)reason_set(&named, 0, "%s: %s", event->name, why.text);
+                visit(config, entry, named.text);
+            }
+        }
+        list_clear(&events);
+    }
 }
 
 void control_configure(void)

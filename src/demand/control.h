@@ -14,9 +14,18 @@ int control_disable(const char *list, uid_t uid);
 void control_reset(void);
 /* Logs a store that failed, and leaves the user a note of it.  Returns `error`. */
 int control_refuse(const char *entry, uid_t uid, int error, const char *reason);
+/* Books the outcome of one entry, and returns the outcome of the store so far. */
+int control_account(int so_far, const char *entry, uid_t uid, int status, const struct reason *why);
+/* PM_ERR_AGAIN if pmcd cannot be kept waiting for the entry `next`. */
+int control_check_time(const struct list *entries, size_t next, uint64_t deadline,
+                       struct reason *why);
 
 /* 0, or the first wrong entry of the config's list, with its file and line. */
 int control_check(const struct config *config, struct reason *why);
+typedef void control_visitor(const struct config *config, const struct config_entry *entry,
+                             const char *reason);
+/* Visits the events of the config's list that this host cannot count. */
+void control_each_uncountable(const struct config *config, control_visitor *visit);
 /* Enables the config's events, in place of those of the config before it. */
 void control_configure(void);
 /* Starts the enabled events of its scope on a new target. */

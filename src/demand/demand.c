@@ -40,7 +40,12 @@ void demand_wake(void)
 
 uint64_t demand_deadline(void)
 {
-    return clock_now() + (demand.background ? REQUEST_BUDGET : DSO_BUDGET);
+    return demand_deadline_from(clock_now());
+}
+
+uint64_t demand_deadline_from(uint64_t began)
+{
+    return began + (demand.background ? REQUEST_BUDGET : DSO_BUDGET);
 }
 
 /* False if the time ran out. */
@@ -137,7 +142,6 @@ struct target *target_add(enum scope scope, int instance, char *name)
     target->instance = instance;
     target->name = name;
     list_insert(&demand.targets[scope], position_of(&demand.targets[scope], instance), target);
-    demand.instances_changed = true;
     return target;
 }
 
@@ -154,12 +158,6 @@ void target_remove(struct target *target)
     list_clear(&target->children);
     free(target->name);
     free(target);
-}
-
-static void on_sites_changed(void)
-{
-    watches_follow_sites();
-    demand.instances_changed = true;
 }
 
 static size_t raise_descriptor_limit(void)
@@ -208,7 +206,7 @@ void demand_start(const struct config *config, const char *state_directory, bool
     demand.background = background;
     demand.descriptor_limit = raise_descriptor_limit();
     target_add(SCOPE_HOST, 0, NULL);
-    worker_start(demand_wake, on_sites_changed);
+    worker_start(demand_wake, watches_follow_sites);
     cgroup_targets_start(&config->cgroups);
     demand_configure(config);
 }

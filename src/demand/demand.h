@@ -20,7 +20,7 @@ struct demand {
         targets[SCOPE_COUNT]; /* by rising instance; the host is the only one of its scope */
     uint64_t requests;
     uint64_t refusals;
-    bool instances_changed; /* for the caller to clear */
+    bool labels_changed; /* for the caller to clear */
 };
 
 extern struct demand demand;
@@ -38,6 +38,7 @@ void target_remove(struct target *target);
 
 /* The time by which a request that began now has to stop working and answer. */
 uint64_t demand_deadline(void);
+uint64_t demand_deadline_from(uint64_t began);
 /*
  * Plans, opens and closes, and waits for new events to have had a first turn, until `deadline`.
  * The loop does what is left.

@@ -122,7 +122,6 @@ static bool follow_facts(struct target *target, const struct process_facts *fact
     if (strcmp(facts->command, target->facts.command) != 0) {
         free(target->name);
         target->name = name_of(target->instance, facts->command);
-        demand.instances_changed = true;
     }
     target->facts = *facts;
     /* If that was a set-id exec, the kernel has taken the counters off it. */

@@ -57,9 +57,8 @@ static int attach(int set, int cpu)
 static int add(int set, const struct counter *counter)
 {
     char name[PAPI_HUGE_STR_LEN];
-    int length = snprintf(name, sizeof(name), "%s:u=%d:k=%d:mh=%d:mg=%d", counter->papi_name,
-                          !(counter->exclude & EXCLUDE_USER), !(counter->exclude & EXCLUDE_KERNEL),
-                          !(counter->exclude & EXCLUDE_HOST), !(counter->exclude & EXCLUDE_GUEST));
+    int length = snprintf(name, sizeof(name), "%s:u=%d:k=%d", counter->papi_name,
+                          !(counter->exclude & EXCLUDE_USER), !(counter->exclude & EXCLUDE_KERNEL));
 
     return (size_t)length < sizeof(name) ? PAPI_add_named_event(set, name) : PAPI_EINVAL;
 }

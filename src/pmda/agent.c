@@ -1,0 +1,236 @@
+#include "pmda/agent.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "catalog/catalog.h"
+#include "demand/control.h"
+#include "demand/demand.h"
+#include "demand/saved.h"
+#include "engine/library.h"
+#include "pmda/access.h"
+#include "pmda/fetch.h"
+#include "pmda/fixed.h"
+#include "pmda/help.h"
+#include "pmda/instances.h"
+#include "pmda/labels.h"
+#include "pmda/names.h"
+#include "pmda/store.h"
+#include "pmda/values.h"
+
+static struct {
+    bool daemon;
+    bool config_required;
+    char *config_path;
+    char *state_directory;
+    struct config *config;
+} agent;
+
+char *agent_config_path(const struct agent_options *options)
+{
+    return options->config != NULL
+               ? mem_strdup(options->config)
+               : mem_printf("%s/hwpapi/papi.conf", pmGetConfig("PCP_SYSCONF_DIR"));
+}
+
+char *agent_state_directory(const struct agent_options *options)
+{
+    return options->state_directory != NULL
+               ? mem_strdup(options->state_directory)
+               : mem_printf("%s/config/hwpapi", pmGetConfig("PCP_VAR_DIR"));
+}
+
+static struct session *caller(const pmdaExt *pmda)
+{
+    if (!agent.daemon)
+        loop_catch_up();
+    return session_of(pmda->e_context);
+}
+
+static int on_fetch(int count, pmID *pmids, pmdaResult **result, pmdaExt *pmda)
+{
+    *result = fetch_answer(caller(pmda), pmda->e_prof, pmids, count);
+    return 0;
+}
+
+static int on_store(pmdaResult *request, pmdaExt *pmda)
+{
+    return store_request(caller(pmda), request);
+}
+
+static int on_desc(pmID pmid, pmDesc *desc, pmdaExt *pmda)
+{
+    struct metric metric;
+    const struct event *event = metric_of(pmid, &metric);
+    const struct fixed *fixed = event == NULL ? fixed_by_pmid(pmid) : NULL;
+
+    (void)pmda;
+    if (event == NULL && fixed == NULL)
+        return PM_ERR_PMID;
+    *desc = event != NULL ? metric_desc(metric, event) : fixed_desc(fixed);
+    return 0;
+}
+
+static int on_instance(pmInDom indom, int id, char *name, pmInResult **answer, pmdaExt *pmda)
+{
+    return instances_answer(caller(pmda), indom, id, name, answer);
+}
+
+static int on_label(int ident, int type, pmLabelSet **sets, pmdaExt *pmda)
+{
+    return labels_answer(caller(pmda), ident, type, sets, pmda);
+}
+
+static int on_text(int ident, int type, char **text, pmdaExt *pmda)
+{
+    (void)pmda;
+    return help_answer(ident, type, text);
+}
+
+static int on_pmid(const char *name, pmID *pmid, pmdaExt *pmda)
+{
+    (void)pmda;
+    return names_pmid(name, pmid);
+}
+
+static int on_name(pmID pmid, char ***names, pmdaExt *pmda)
+{
+    char *name = names_of(pmid);
+
+    (void)pmda;
+    if (name == NULL)
+        return PM_ERR_PMID;
+    *names = names_pack(&name, 1);
+    free(name);
+    return 1;
+}
+
+static int on_children(const char *name, int traverse, char ***children, int **status,
+                       pmdaExt *pmda)
+{
+    (void)pmda;
+    return names_children(name, traverse, children, status);
+}
+
+static int on_attribute(int context, int attribute, const char *value, int length, pmdaExt *pmda)
+{
+    (void)pmda;
+    session_learn(context, attribute, value, length > 0 ? (size_t)length : 0);
+    return 0;
+}
+
+static void keep_pooled_values(pmdaResult *result)
+{
+    (void)result;
+}
+
+void agent_prepare(const struct agent_options *options)
+{
+    struct reason why;
+
+    agent.daemon = options->daemon;
+    agent.config_required = options->config != NULL;
+    agent.config_path = agent_config_path(options);
+    agent.state_directory = agent_state_directory(options);
+    agent.config = mem_alloc(1, sizeof(*agent.config));
+    if (config_load(agent.config, agent.config_path, agent.config_required, &why) < 0) {
+        /* The file may have been meant to keep people out. */
+        log_error("%s", why.text);
+        log_error(
+            "using the defaults, for root and PCP's own user only, until the config is mended");
+        config_defaults(agent.config);
+        agent.config->user_rights = agent.config->remote_rights = 0;
+    }
+    access_start();
+    library_start();
+    catalog_read_tracepoints();
+}
+
+static void install_callbacks(pmdaInterface *dispatch)
+{
+    dispatch->version.seven.fetch = on_fetch;
+    dispatch->version.seven.store = on_store;
+    dispatch->version.seven.desc = on_desc;
+    dispatch->version.seven.instance = on_instance;
+    dispatch->version.seven.label = on_label;
+    dispatch->version.seven.text = on_text;
+    dispatch->version.seven.pmid = on_pmid;
+    dispatch->version.seven.name = on_name;
+    dispatch->version.seven.children = on_children;
+    dispatch->version.seven.attribute = on_attribute;
+    pmdaSetEndContextCallBack(dispatch, session_end);
+    pmdaSetCommFlags(dispatch, PMDA_FLAG_AUTHORIZE | PMDA_FLAG_CONTAINER);
+    if (agent.daemon)
+        pmdaSetResultCallBack(dispatch, keep_pooled_values);
+    pmdaInit(dispatch, NULL, 0, NULL, 0);
+}
+
+void agent_start(pmdaInterface *dispatch)
+{
+    view_set_domain(dispatch->domain);
+    install_callbacks(dispatch);
+    values_start(agent.daemon);
+    sessions_start(!agent.daemon);
+    catalog_start(agent.state_directory);
+    demand_start(agent.config, agent.state_directory, agent.daemon);
+    if (agent.daemon)
+        saved_restore();
+}
+
+void agent_reload(void)
+{
+    struct config *config = mem_alloc(1, sizeof(*config));
+    struct config *unused = config;
+    struct reason why;
+    int error = config_load(config, agent.config_path, agent.config_required, &why);
+
+    if (error == 0 && control_check(config, &why) == 0) {
+        demand_configure(config);
+        unused = agent.config;
+        agent.config = config;
+        log_info("reloaded %s", agent.config_path);
+    } else {
+        log_error("%s", why.text);
+        log_error("the running config stays in force");
+    }
+    if (error == 0)
+        config_free(unused);
+    free(unused);
+}
+
+void agent_finish(void)
+{
+    sessions_finish();
+    demand_finish();
+    fetch_finish();
+    values_finish();
+    help_finish();
+    catalog_finish();
+    library_finish();
+    loop_finish();
+    config_free(agent.config);
+    free(agent.config);
+    free(agent.config_path);
+    free(agent.state_directory);
+    memset(&agent, 0, sizeof(agent));
+}
+
+void papi_init(pmdaInterface *dispatch)
+{
+    static char name[] = "hwpapi";
+
+    pmdaDSO(dispatch, PMDA_INTERFACE_7, name, NULL);
+    if (strcmp(pmGetProgname(), "pmcd") == 0) {
+        log_error("pmda_papi.so cannot run inside pmcd, which has neither the rights nor the "
+                  "timers for it: install the daemon, pmdapapi");
+        dispatch->status = PM_ERR_NYI;
+    }
+    if (dispatch->status != 0)
+        return;
+    if (agent.config != NULL)
+        agent_finish();
+    agent_prepare(
+        &(struct agent_options){getenv("PMDAPAPI_CONFIG"), getenv("PMDAPAPI_STATE"), false});
+    agent_start(dispatch);
+}

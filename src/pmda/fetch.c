@@ -1,0 +1,213 @@
+#include "pmda/fetch.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "demand/demand.h"
+#include "demand/topic.h"
+#include "pmda/access.h"
+#include "pmda/counts.h"
+#include "pmda/facts.h"
+#include "pmda/instances.h"
+#include "pmda/states.h"
+#include "pmda/values.h"
+
+/* One metric of the fetch. */
+struct item {
+    const struct fixed *fixed;
+    const struct event *event;
+    enum view view;
+    struct topic *topic;
+    size_t first_ask;
+    size_t ask_count;
+    int error;
+};
+
+/* Kept from one fetch to the next, so that a steady fetch allocates nothing. */
+static struct {
+    struct item *items;
+    size_t item_room;
+    struct ask *asks;
+    size_t ask_count;
+    size_t ask_room;
+    /* Each kind of target is looked at once in a fetch. */
+    bool refreshed[SCOPE_COUNT];
+    int trouble[SCOPE_COUNT];
+    struct reason why[SCOPE_COUNT];
+} work;
+
+static void refresh_once(const struct session *session, enum scope scope)
+{
+    static const int serials[SCOPE_COUNT] = {SERIAL_CPU, SERIAL_CGROUP, SERIAL_PROC};
+
+    if (!work.refreshed[scope])
+        work.trouble[scope] = instances_refresh(session, serials[scope], &work.why[scope]);
+    work.refreshed[scope] = true;
+}
+
+/* For a client in a container, the host's views show that container. */
+static enum scope scope_for(const struct session *session, enum view view)
+{
+    enum scope scope = view_scope(view);
+
+    return scope == SCOPE_HOST && session->container != NULL ? SCOPE_CGROUP : scope;
+}
+
+/* A refusal of this client, or about a process, is nobody else's business. */
+static void refuse(const struct session *session, struct item *item, int error, const char *reason,
+                   bool private)
+{
+    item->error = error;
+    demand.refusals++;
+    if (private || item->topic->scope == SCOPE_PROCESS) {
+        note_write(session->client.uid, item->topic->name, error, reason);
+    } else {
+        item->topic->asked_at = clock_now();
+        topic_refuse(item->topic, error, reason);
+    }
+}
+
+static void check_item(const struct session *session, struct item *item)
+{
+    enum scope scope = scope_for(session, item->view);
+    struct reason why;
+    int error = access_check_event(session, scope, item->event, &why);
+
+    item->topic = topic_of(scope, item->event);
+    if (error < 0) {
+        refuse(session, item, error, why.text, true);
+        return;
+    }
+    error = topic_check(scope, item->event, &why);
+    if (error == 0)
+        error = metric_check(item->view, item->event, &why);
+    if (error < 0) {
+        refuse(session, item, error, why.text, false);
+        return;
+    }
+    refresh_once(session, scope);
+    if (work.trouble[scope] < 0) {
+        refuse(session, item, work.trouble[scope], work.why[scope].text, false);
+    } else if (session->container != NULL && access_container(session) == NULL) {
+        (void)reason_set(&why, 0, "no container here has the name or id \"%s\"",
+                         session->container);
+        refuse(session, item, PM_ERR_NOCONTAINER, why.text, true);
+    }
+}
+
+static void add_asks(const struct session *session, const pmProfile *profile, struct item *item)
+{
+    enum scope scope = item->topic->scope;
+    const struct list *targets = &demand.targets[scope];
+    bool profiled = view_scope(item->view) != SCOPE_HOST;
+    pmInDom indom = profiled ? view_indom(scope == SCOPE_CGROUP ? SERIAL_CGROUP : SERIAL_PROC) : 0;
+    const struct target *container = access_container(session);
+    bool may_start = access_may_start(session, scope);
+
+    if (work.ask_count + targets->count > work.ask_room) {
+        work.ask_room = 2 * (work.ask_count + targets->count);
+        work.asks = mem_resize(work.asks, work.ask_room, sizeof(struct ask));
+    }
+    item->first_ask = work.ask_count;
+    for (size_t i = 0; i < targets->count; i++) {
+        struct target *target = targets->items[i];
+
+        if ((container != NULL ? target == container : access_sees(session, target)) &&
+            (!profiled || __pmInProfile(indom, profile, target->instance)))
+            work.asks[work.ask_count++] = (struct ask){item->topic, target, may_start, NULL, 0};
+    }
+    item->ask_count = work.ask_count - item->first_ask;
+}
+
+static void classify(const struct session *session, pmID pmid, struct item *item)
+{
+    struct metric metric;
+
+    *item = (struct item){.event = metric_of(pmid, &metric)};
+    item->view = metric.view;
+    if (item->event != NULL) {
+        check_item(session, item);
+        return;
+    }
+    item->fixed = fixed_by_pmid(pmid);
+    if (item->fixed == NULL)
+        item->error = PM_ERR_PMID;
+    else if (item->fixed->serial == SERIAL_CGROUP)
+        refresh_once(session, SCOPE_CGROUP);
+    else if (item->fixed->serial == SERIAL_PROC || item->fixed->serial == SERIAL_EVENT)
+        refresh_once(session, SCOPE_PROCESS);
+}
+
+static pmValueSet *event_values(const struct query *query, struct item *item)
+{
+    const struct ask *asks = item->ask_count > 0 ? work.asks + item->first_ask : NULL;
+    pmValueSet *set =
+        counts_values(query, item->view, item->event, asks, item->ask_count, item->error);
+    bool idle =
+        set->numval == 0 && item->ask_count > 0 && !asks->may_start && demand.auto_enable > 0;
+
+    for (size_t i = 0; idle && i < item->ask_count; i++)
+        idle = asks[i].watch == NULL;
+    if (idle) {
+        refuse(query->session, item, PM_ERR_PERMISSION,
+               "it is not being counted, and this client may not start it: ask root to enable it",
+               true);
+        set->numval = PM_ERR_PERMISSION;
+    }
+    return set;
+}
+
+pmdaResult *fetch_answer(struct session *session, const pmProfile *profile, const pmID *pmids,
+                         int count)
+{
+    uint64_t began = clock_now();
+    pmdaResult *result = values_begin(count);
+    pmValueSet **sets = result->vset;
+
+    if ((size_t)count > work.item_room) {
+        work.item_room = (size_t)count;
+        work.items = mem_resize(work.items, work.item_room, sizeof(struct item));
+    }
+    work.ask_count = 0;
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
+        work.refreshed[scope] = false;
+    /* Refreshing frees targets, so all of it is done before any ask points at one. */
+    for (int i = 0; i < count; i++)
+        classify(session, pmids[i], &work.items[i]);
+    for (int i = 0; i < count; i++) {
+        if (work.items[i].event != NULL && work.items[i].error == 0)
+            add_asks(session, profile, &work.items[i]);
+    }
+    if (work.ask_count > 0)
+        demand_ask(&session->client, work.asks, work.ask_count, began);
+
+    /* Events first: the other metrics may read counters again, or look for new targets. */
+    for (int i = 0; i < count; i++) {
+        if (work.items[i].event != NULL)
+            sets[i] = event_values(&(struct query){session, pmids[i], profile}, &work.items[i]);
+    }
+    states_begin_fetch();
+    for (int i = 0; i < count; i++) {
+        const struct item *item = &work.items[i];
+
+        if (item->fixed != NULL)
+            sets[i] = fixed_fetch(item->fixed, &(struct query){session, pmids[i], profile});
+        else if (item->event == NULL)
+            sets[i] = values_none(pmids[i], item->error);
+    }
+    /* This is where an agent tells pmcd of changes. */
+    if (demand.labels_changed)
+        result->timestamp.tv_sec = PMCD_LABEL_CHANGE;
+    demand.labels_changed = false;
+    facts_count_fetch(clock_now() - began);
+    return result;
+}
+
+void fetch_finish(void)
+{
+    free(work.items);
+    free(work.asks);
+    work.items = NULL;
+    work.asks = NULL;
+    work.item_room = work.ask_room = 0;
+}

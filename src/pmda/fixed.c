@@ -1,0 +1,125 @@
+#include "pmda/fixed.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "pmda/facts.h"
+#include "pmda/states.h"
+#include "pmda/store.h"
+#include "pmda/values.h"
+
+#define CONTROL SERIAL_NONE, .right = RIGHT_CONTROL
+#define PUBLIC SERIAL_NONE, .right = 0
+#define PER(serial) serial, .right = 0
+
+/* Clusters 0 to 15 are for these; the events have the rest. */
+static const struct fixed table[] = {
+    {"papi.control.enable", 1, 0, KIND_TEXT, CONTROL, .text = facts_nothing, .store = store_enable},
+    {"papi.control.reset", 1, 1, KIND_TEXT, CONTROL, .text = facts_nothing, .store = store_reset},
+    {"papi.control.disable", 1, 2, KIND_TEXT, CONTROL, .text = facts_nothing,
+     .store = store_disable},
+    {"papi.control.status", 1, 3, KIND_TEXT, CONTROL, .text = facts_status},
+    {"papi.control.auto_enable", 1, 4, KIND_SECONDS, CONTROL, .number = facts_auto_enable,
+     .store = store_auto_enable},
+    {"papi.control.multiplex", 1, 5, KIND_SETTING, CONTROL, .number = facts_multiplex,
+     .store = store_multiplex},
+    {"papi.control.attach", 1, 6, KIND_TEXT, PUBLIC, .text = facts_nothing, .store = store_attach},
+    {"papi.control.detach", 1, 7, KIND_TEXT, PUBLIC, .text = facts_nothing, .store = store_detach},
+    {"papi.control.suspend", 1, 8, KIND_TEXT, CONTROL, .text = facts_holds, .store = store_suspend},
+
+    {"papi.available.num_counters", 2, 0, KIND_CAPACITY, PUBLIC, .number = facts_counters},
+    {"papi.available.version", 2, 1, KIND_TEXT, PUBLIC, .text = facts_papi_version},
+    {"papi.available.events", 2, 2, KIND_TEXT, PUBLIC, .text = facts_events},
+    {"papi.available.missing", 2, 3, KIND_TEXT, PUBLIC, .text = facts_missing},
+    {"papi.available.pmus", 2, 4, KIND_TEXT, PUBLIC, .text = facts_pmus},
+    {"papi.available.tables", 2, 5, KIND_TEXT, PUBLIC, .text = facts_tables},
+    {"papi.available.presets", 2, 6, KIND_TEXT, PUBLIC, .text = facts_preset_source},
+    {"papi.available.reason", 2, 7, KIND_TEXT, PUBLIC, .text = facts_no_hardware},
+    {"papi.available.cgroups_left_out", 2, 8, KIND_TEXT, SERIAL_NONE, .right = RIGHT_READ_CGROUPS,
+     .text = facts_cgroups_left_out},
+
+    {"papi.event.state", 3, 0, KIND_TEXT, PER(SERIAL_EVENT), .values = states_state},
+    {"papi.event.reason", 3, 1, KIND_TEXT, PER(SERIAL_EVENT), .values = states_reason},
+    {"papi.event.engine", 3, 2, KIND_TEXT, PER(SERIAL_EVENT), .values = states_engine},
+    {"papi.event.coverage", 3, 3, KIND_SHARE, PER(SERIAL_EVENT), .values = states_coverage},
+    {"papi.event.time_enabled", 3, 4, KIND_NANOSECONDS, PER(SERIAL_EVENT),
+     .values = states_time_enabled},
+    {"papi.event.time_running", 3, 5, KIND_NANOSECONDS, PER(SERIAL_EVENT),
+     .values = states_time_running},
+    {"papi.event.starts", 3, 6, KIND_TALLY, PER(SERIAL_EVENT), .values = states_starts},
+    {"papi.event.holders", 3, 7, KIND_LEVEL, PER(SERIAL_EVENT), .values = states_holders},
+
+    {"papi.agent.descriptors", 4, 0, KIND_LEVEL, PUBLIC, .number = facts_descriptors},
+    {"papi.agent.descriptor_limit", 4, 1, KIND_CAPACITY, PUBLIC, .number = facts_descriptor_limit},
+    {"papi.agent.event_sets", 4, 2, KIND_LEVEL, PUBLIC, .number = facts_event_sets},
+    {"papi.agent.reads", 4, 3, KIND_TALLY, PUBLIC, .number = facts_reads},
+    {"papi.agent.opens", 4, 4, KIND_TALLY, PUBLIC, .number = facts_opens},
+    {"papi.agent.fetches", 4, 5, KIND_TALLY, PUBLIC, .number = facts_fetches},
+    {"papi.agent.fetch_time", 4, 6, KIND_NANOSECONDS, PUBLIC, .number = facts_fetch_time},
+    {"papi.agent.refusals", 4, 7, KIND_TALLY, PUBLIC, .number = facts_refusals},
+    {"papi.agent.clients", 4, 8, KIND_LEVEL, PUBLIC, .number = facts_clients},
+
+    {"papi.cgroup.events", 5, 0, KIND_LEVEL, PER(SERIAL_CGROUP), .values = facts_cgroup_events},
+    {"papi.proc.exited", 6, 0, KIND_FLAG, PER(SERIAL_PROC), .values = facts_proc_exited},
+};
+
+const struct fixed *fixed_table(size_t *count)
+{
+    *count = COUNT_OF(table);
+    return table;
+}
+
+const struct fixed *fixed_by_pmid(pmID pmid)
+{
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        if (view_fixed_pmid(table[i].cluster, table[i].item) == pmid)
+            return &table[i];
+    }
+    return NULL;
+}
+
+pmDesc fixed_desc(const struct fixed *metric)
+{
+    static const pmDesc kinds[] = {
+        [KIND_TEXT] = {.type = PM_TYPE_STRING, .sem = PM_SEM_INSTANT},
+        [KIND_SETTING] = {.type = PM_TYPE_U32, .sem = PM_SEM_DISCRETE},
+        [KIND_SECONDS] = {.type = PM_TYPE_U32,
+                          .sem = PM_SEM_DISCRETE,
+                          .units = {.dimTime = 1, .scaleTime = PM_TIME_SEC}},
+        [KIND_CAPACITY] = {.type = PM_TYPE_U32, .sem = PM_SEM_DISCRETE, .units = {.dimCount = 1}},
+        [KIND_FLAG] = {.type = PM_TYPE_U32, .sem = PM_SEM_INSTANT},
+        [KIND_LEVEL] = {.type = PM_TYPE_U32, .sem = PM_SEM_INSTANT, .units = {.dimCount = 1}},
+        [KIND_SHARE] = {.type = PM_TYPE_DOUBLE, .sem = PM_SEM_INSTANT},
+        [KIND_TALLY] = {.type = PM_TYPE_U64, .sem = PM_SEM_COUNTER, .units = {.dimCount = 1}},
+        [KIND_NANOSECONDS] = {.type = PM_TYPE_U64,
+                              .sem = PM_SEM_COUNTER,
+                              .units = {.dimTime = 1, .scaleTime = PM_TIME_NSEC}},
+    };
+    pmDesc desc = kinds[metric->kind];
+
+    desc.pmid = view_fixed_pmid(metric->cluster, metric->item);
+    desc.indom = view_indom(metric->serial);
+    return desc;
+}
+
+pmValueSet *fixed_fetch(const struct fixed *metric, const struct query *query)
+{
+    if ((query->session->rights & metric->right) != metric->right)
+        return values_none(query->pmid, PM_ERR_PERMISSION);
+    if (metric->values != NULL)
+        return metric->values(query);
+
+    pmValueSet *set = values_new(query->pmid, 1);
+
+    if (metric->text != NULL) {
+        char *text = metric->text();
+
+        values_add_string(set, PM_IN_NULL, text != NULL ? text : "");
+        free(text);
+    } else if (fixed_desc(metric).type == PM_TYPE_U64) {
+        values_add_u64(set, PM_IN_NULL, metric->number());
+    } else {
+        values_add_u32(set, PM_IN_NULL, (uint32_t)metric->number());
+    }
+    return set;
+}

@@ -1,0 +1,140 @@
+#include "pmda/labels.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "pmda/instances.h"
+
+enum {
+    /* PCP takes 255 bytes for a value, with its quotes and JSON's escapes. */
+    VALUE_ROOM = 250
+};
+
+/* Foreign text as a JSON string.  Cut values end in a hash, so distinct texts stay distinct. */
+static void add_text(pmLabelSet **set, const char *key, const char *text)
+{
+    char escaped[VALUE_ROOM * 4];
+    struct buffer json = {0};
+    const char *in = escaped;
+
+    if (text == NULL)
+        return;
+    text_escape(escaped, sizeof(escaped), text, "\"\\");
+    for (; *in != '\0' && (json.length < VALUE_ROOM - 16 || (*in & 0xc0) == 0x80); in++)
+        buffer_printf(&json, "%s%c", *in == '\\' ? "\\" : "", *in);
+    if (*in != '\0')
+        buffer_printf(&json, "~%08x", text_hash(text));
+    (void)pmdaAddLabels(set, "{\"%s\":\"%s\"}", key, json.text != NULL ? json.text : "");
+    free(json.text);
+}
+
+static void add_number(pmLabelSet **set, const char *key, int number)
+{
+    (void)pmdaAddLabels(set, "{\"%s\":%d}", key, number);
+}
+
+static void label_target(pmLabelSet **set, const struct target *target)
+{
+    const struct cgroup *cgroup = target->subject.cgroup;
+
+    if (cgroup == NULL) {
+        add_number(set, "pid", target->instance);
+        add_text(set, "command", target->facts.command);
+        return;
+    }
+    add_text(set, "cgroup", cgroup->path);
+    add_text(set, "container",
+             cgroup->container.name != NULL ? cgroup->container.name : cgroup->container.id);
+    add_text(set, "container_id", cgroup->container.id);
+    add_text(set, "runtime", cgroup->container.runtime);
+    add_text(set, "pod", cgroup->container.pod);
+    add_text(set, "job", cgroup->container.job);
+}
+
+static void label_instance(pmLabelSet **set, int serial, const struct instance *instance)
+{
+    if (instance->target != NULL) {
+        label_target(set, instance->target);
+    } else if (serial == SERIAL_CPU) {
+        add_number(set, "cpu", instance->id);
+        add_number(set, "core", instance->site->place.core);
+        add_number(set, "socket", instance->site->place.socket);
+        add_number(set, "node", instance->site->place.node);
+        add_text(set, "core_type", instance->pmu != NULL ? instance->pmu->core_type : NULL);
+    } else if (serial == SERIAL_NODE) {
+        add_number(set, "node", instance->id);
+    } else if (serial == SERIAL_EVENT) {
+        add_text(set, "event", instance->name);
+    } else {
+        add_number(set, "socket", instance->site->place.socket);
+        add_number(set, "box", instance->pmu->box);
+        add_text(set, "pmu", instance->pmu->name);
+    }
+}
+
+static int label_instances(const struct session *session, pmInDom indom, pmLabelSet **sets)
+{
+    struct instances instances;
+    int error = indom == PM_INDOM_NULL ? 0 : instances_list(session, indom, &instances);
+
+    if (indom == PM_INDOM_NULL || error < 0)
+        return error;
+    *sets = instances.count > 0 ? mem_alloc(instances.count, sizeof(**sets)) : NULL;
+    for (size_t i = 0; i < instances.count; i++) {
+        pmLabelSet *set = NULL;
+
+        label_instance(&set, (int)pmInDom_serial(indom), &instances.items[i]);
+        if (set != NULL) {
+            (void)pmdaAddLabelFlags(set, PM_LABEL_INSTANCES);
+            (*sets)[i] = *set;
+            free(set);
+        }
+        (*sets)[i].inst = (unsigned)instances.items[i].id;
+    }
+    instances_free(&instances);
+    return (int)instances.count;
+}
+
+/* A total says so where it covers only some of the CPUs. */
+static void label_metric(pmID pmid, pmLabelSet **set)
+{
+    static const char *const modes[MODE_COUNT] = {NULL, "user", "kernel"};
+    struct metric metric;
+    const struct event *event = metric_of(pmid, &metric);
+
+    if (event == NULL)
+        return;
+    add_text(set, "mode", modes[metric.mode]);
+    add_text(set, "units", event->unit_name);
+    if (metric.view == VIEW_PERCPU || metric.view == VIEW_PROC)
+        return;
+    if (event->first_cpu >= 0) {
+        struct cpuset cpus = {{0}};
+        struct cpuset allowed;
+
+        for (int cpu = event->first_cpu; cpu <= event->last_cpu; cpu++)
+            cpuset_add(&cpus, cpu);
+        if (!event->uncore && sites_restriction() != NULL &&
+            cpuset_parse(&allowed, sites_restriction()) == 0)
+            cpuset_intersect(&cpus, &allowed);
+
+        char *list = cpuset_format(&cpus);
+
+        add_text(set, "cpus", list);
+        free(list);
+    } else if (!event->uncore) {
+        add_text(set, "cpus", sites_restriction());
+    }
+}
+
+int labels_answer(const struct session *session, int ident, int type, pmLabelSet **sets,
+                  pmdaExt *pmda)
+{
+    if (type & PM_LABEL_INSTANCES)
+        return label_instances(session, (pmInDom)ident, sets);
+    if (type & PM_LABEL_ITEM)
+        label_metric((pmID)ident, sets);
+    return pmdaLabel(ident, type, sets, pmda);
+}

@@ -1,0 +1,279 @@
+#include "pmda/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "catalog/catalog.h"
+#include "demand/topic.h"
+#include "pmda/fixed.h"
+
+enum {
+    /* Clients that take the whole tree choke past 4,000 names; derived metrics need some. */
+    LISTED_MOST = 3750
+};
+
+/* A name taken apart.  `event` is NULL above the views, and "" at a view or mode. */
+struct path {
+    struct metric metric;
+    const char *event;
+};
+
+struct walk {
+    const char *prefix;
+    struct list names;
+    struct map seen;
+    enum view view;
+    enum mode mode;
+    bool everything; /* in this view, and not only what the whole tree lists there */
+};
+
+/* What follows `component` in `name`, without the dot; NULL if `name` does not begin with it. */
+static const char *after(const char *name, const char *component)
+{
+    size_t length = strlen(component);
+
+    if (name == NULL || strncmp(name, component, length) != 0)
+        return NULL;
+    return name[length] == '.' ? name + length + 1 : name[length] == '\0' ? name + length : NULL;
+}
+
+static struct path take_apart(const char *name)
+{
+    const char *rest = after(name, "papi");
+    struct path path = {{0}, NULL};
+
+    for (enum view view = 0; view < VIEW_COUNT && path.event == NULL; view++) {
+        path.metric.view = view;
+        path.event = after(rest, view_name(view));
+    }
+    if (path.metric.view != VIEW_UNCORE && after(path.event, "user") != NULL)
+        path = (struct path){{path.metric.view, MODE_USER, 0}, after(path.event, "user")};
+    else if (path.metric.view != VIEW_UNCORE && after(path.event, "kernel") != NULL)
+        path = (struct path){{path.metric.view, MODE_KERNEL, 0}, after(path.event, "kernel")};
+    return path;
+}
+
+int names_pmid(const char *name, pmID *pmid)
+{
+    size_t count = 0;
+    const struct fixed *table = fixed_table(&count);
+    struct path path = take_apart(name);
+    bool inner = path.event != NULL && path.event[0] == '\0';
+    struct reason why;
+
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(table[i].name, name) == 0) {
+            *pmid = view_fixed_pmid(table[i].cluster, table[i].item);
+            return 0;
+        }
+        inner |= after(table[i].name, name) != NULL;
+    }
+    if (inner || path.event == NULL)
+        return inner ? PM_ERR_NONLEAF : PM_ERR_NAME;
+
+    int error = catalog_id(path.event, &path.metric.id, &why);
+
+    if (error < 0)
+        return error;
+    if (path.metric.view == VIEW_UNCORE && catalog_event(path.metric.id, MODE_ALL)->family == NULL)
+        return PM_ERR_NAME;
+    *pmid = metric_pmid(path.metric);
+    return 0;
+}
+
+static char *full_name(enum view view, enum mode mode, const char *event)
+{
+    return mem_printf("papi.%s.%s%s", view_name(view), view_mode_prefix(mode), event);
+}
+
+char *names_of(pmID pmid)
+{
+    const struct fixed *fixed = fixed_by_pmid(pmid);
+    struct metric metric;
+
+    if (fixed != NULL)
+        return mem_strdup(fixed->name);
+    if (metric_of(pmid, &metric) == NULL)
+        return NULL;
+    return full_name(metric.view, metric.mode, catalog_name(metric.id));
+}
+
+/* Takes `name`, and keeps it if it is new and below the walk's prefix. */
+static void offer(struct walk *walk, char *name)
+{
+    uint64_t key = (uint64_t)text_hash(name) << 32 | text_hash(name + strlen(name) / 2) | 1;
+
+    if (after(name, walk->prefix) != NULL && map_get(&walk->seen, key) == NULL) {
+        map_put(&walk->seen, key, name);
+        list_append(&walk->names, name);
+    } else {
+        free(name);
+    }
+}
+
+static bool is_listed(const struct listing *listing, enum view view, enum mode mode,
+                      bool everything)
+{
+    if ((mode == MODE_USER && !listing->user) || (mode == MODE_KERNEL && !listing->kernel))
+        return false;
+    if (listing->uncore)
+        return view == VIEW_SYSTEM || view == VIEW_UNCORE;
+    if (everything || listing->class == EVENT_PRESET || listing->class == EVENT_GENERIC)
+        return view != VIEW_UNCORE;
+    return view == VIEW_SYSTEM && mode == MODE_ALL;
+}
+
+static void visit(const struct listing *listing, void *context)
+{
+    struct walk *walk = context;
+
+    if (is_listed(listing, walk->view, walk->mode, walk->everything))
+        offer(walk, full_name(walk->view, walk->mode, listing->name));
+}
+
+static void count_listed(const struct listing *listing, void *context)
+{
+    for (enum view view = 0; view < VIEW_COUNT; view++) {
+        for (enum mode mode = 0; mode < MODE_COUNT; mode++)
+            *(size_t *)context += is_listed(listing, view, mode, false);
+    }
+}
+
+static void offer_counted(struct walk *walk, enum view view)
+{
+    const struct list *topics = topics_all();
+
+    for (size_t i = 0; i < topics->count; i++) {
+        const struct topic *topic = topics->items[i];
+
+        if ((topic->watches > 0 || topic->enabled) && topic->scope == view_scope(view) &&
+            metric_check(view, topic->event, NULL) == 0)
+            offer(walk, full_name(view, MODE_ALL, topic->event->name));
+    }
+}
+
+/* What is left for native tables once all else is listed. */
+static size_t native_budget(void)
+{
+    const struct list *topics = topics_all();
+    size_t used = 0;
+
+    (void)fixed_table(&used);
+    catalog_walk("", 0, count_listed, &used);
+    for (size_t i = 0; i < topics->count; i++) {
+        const struct topic *topic = topics->items[i];
+
+        if ((topic->watches > 0 || topic->enabled) && topic->event->class >= EVENT_NATIVE)
+            used += 3;
+    }
+    return used < LISTED_MOST ? LISTED_MOST - used : 0;
+}
+
+/* Host totals come first, presets at their head, since that is the order that sweeps go in. */
+static void walk_listed(struct walk *walk, const struct path *path)
+{
+    size_t budget = native_budget();
+
+    for (enum view view = 0; view < VIEW_COUNT; view++) {
+        if (path->event != NULL && path->metric.view != view)
+            continue;
+        walk->view = view;
+        for (walk->mode = 0; walk->mode < (view == VIEW_UNCORE ? 1 : MODE_COUNT); walk->mode++) {
+            bool natives = walk->mode == MODE_ALL && (view == VIEW_SYSTEM || view == VIEW_UNCORE);
+
+            catalog_walk("", natives ? budget : 0, visit, walk);
+        }
+        offer_counted(walk, view);
+    }
+    while (walk->names.count > LISTED_MOST)
+        free(walk->names.items[--walk->names.count]);
+}
+
+static void walk_below(struct walk *walk)
+{
+    struct path path = take_apart(walk->prefix);
+    size_t count = 0;
+    const struct fixed *table = fixed_table(&count);
+
+    for (size_t i = 0; i < count; i++)
+        offer(walk, mem_strdup(table[i].name));
+    if (strcmp(walk->prefix, "papi") == 0 || (path.event != NULL && path.event[0] == '\0')) {
+        walk_listed(walk, &path);
+    } else if (path.event != NULL) {
+        walk->view = path.metric.view;
+        walk->mode = path.metric.mode;
+        walk->everything = true;
+        catalog_walk(path.event, 0, visit, walk);
+        offer_counted(walk, walk->view);
+    }
+    map_clear(&walk->seen);
+}
+
+char **names_pack(char *const *names, size_t count)
+{
+    size_t size = count * sizeof(char *);
+
+    for (size_t i = 0; i < count; i++)
+        size += strlen(names[i]) + 1;
+
+    char **packed = mem_alloc(size, 1);
+    char *next = (char *)(packed + count);
+
+    for (size_t i = 0; i < count; i++) {
+        packed[i] = next;
+        next = stpcpy(next, names[i]) + 1;
+    }
+    return packed;
+}
+
+/* Cuts each name down to its component below the prefix, once for each. */
+static void keep_children(struct walk *walk, int *status)
+{
+    struct walk children = {.prefix = walk->prefix};
+    size_t skip = strlen(walk->prefix) + 1;
+
+    for (size_t i = 0; i < walk->names.count; i++) {
+        const char *name = walk->names.items[i];
+        size_t length = skip + strcspn(name + skip, ".");
+
+        status[children.names.count] = name[length] == '.' ? PMNS_NONLEAF_STATUS : PMNS_LEAF_STATUS;
+        offer(&children, mem_strndup(name, length));
+    }
+    for (size_t i = 0; i < children.names.count; i++) {
+        char *name = children.names.items[i];
+
+        memmove(name, name + skip, strlen(name + skip) + 1);
+    }
+    map_clear(&children.seen);
+    list_free_items(&walk->names);
+    walk->names = children.names;
+}
+
+int names_children(const char *name, int traverse, char ***children, int **status)
+{
+    struct walk walk = {.prefix = name};
+    pmID pmid = PM_ID_NULL;
+    int error = names_pmid(name, &pmid);
+
+    *children = NULL;
+    *status = NULL;
+    if (error == 0 && traverse)
+        list_append(&walk.names, mem_strdup(name));
+    else if (error == PM_ERR_NONLEAF)
+        walk_below(&walk);
+    else
+        return error;
+    if (walk.names.count == 0)
+        return 0;
+    *status = mem_alloc(walk.names.count + 1, sizeof(int));
+    if (!traverse)
+        keep_children(&walk, *status);
+    *children = names_pack((char *const *)walk.names.items, walk.names.count);
+
+    int count = (int)walk.names.count;
+
+    list_free_items(&walk.names);
+    return count;
+}

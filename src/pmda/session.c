@@ -1,0 +1,91 @@
+#include "pmda/session.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "demand/ask.h"
+#include "pmda/access.h"
+#include "pmda/pcp.h"
+
+static struct map sessions; /* by context number, plus 2: dbpmda's is -1 */
+static bool clients_are_self;
+
+static uint64_t key_of(int context)
+{
+    return (uint64_t)(uint32_t)context + 2;
+}
+
+struct session *session_of(int context)
+{
+    struct session *session = map_get(&sessions, key_of(context));
+
+    if (session == NULL) {
+        session = mem_alloc(1, sizeof(*session));
+        session->client.uid = clients_are_self ? geteuid() : NO_USER;
+        map_put(&sessions, key_of(context), session);
+    }
+    /* The DSO has no more rights than its caller, so the kernel is check enough. */
+    session->rights = clients_are_self ? RIGHT_ALL : access_rights(session->client.uid);
+    session->client.limited = !(session->rights & RIGHT_ALL_PROCESSES);
+    return session;
+}
+
+void session_learn(int context, int attribute, const char *value, size_t length)
+{
+    struct session *session = session_of(context);
+    char *text = mem_strndup(value != NULL ? value : "", length);
+    size_t digits = strspn(text, "0123456789");
+
+    if (attribute == PCP_ATTR_USERID) {
+        bool valid = digits > 0 && digits <= 10 && text[digits] == '\0' &&
+                     strtoull(text, NULL, 10) < NO_USER;
+
+        session->client.uid = valid ? (uid_t)strtoull(text, NULL, 10) : NO_USER;
+    } else if (attribute == PCP_ATTR_CONTAINER) {
+        free(session->container);
+        session->container = text[0] != '\0' ? mem_strdup(text) : NULL;
+    }
+    free(text);
+}
+
+static void free_values(struct map *map)
+{
+    for (size_t i = 0; i < map->capacity; i++)
+        free(map->slots[i].value);
+    map_clear(map);
+}
+
+static void free_session(struct session *session)
+{
+    if (session == NULL)
+        return;
+    demand_forget_client(&session->client);
+    free_values(&session->delivered);
+    free_values(&session->coverage);
+    free(session->container);
+    free(session);
+}
+
+void session_end(int context)
+{
+    free_session(map_get(&sessions, key_of(context)));
+    map_remove(&sessions, key_of(context));
+}
+
+void sessions_start(bool self)
+{
+    clients_are_self = self;
+}
+
+size_t sessions_count(void)
+{
+    return sessions.count;
+}
+
+void sessions_finish(void)
+{
+    for (size_t i = 0; i < sessions.capacity; i++)
+        free_session(sessions.slots[i].value);
+    map_clear(&sessions);
+}

@@ -1,0 +1,117 @@
+#include "pmda/view.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "catalog/catalog.h"
+
+enum {
+    ITEM_BITS = 10,
+    VIEW_BITS = 4,
+    FIRST_FAMILY_SERIAL = 1000,
+    FAMILY_SERIALS = 4000000,
+};
+
+static unsigned domain = HWPAPI;
+
+void view_set_domain(int number)
+{
+    domain = (unsigned)number;
+}
+
+pmID view_fixed_pmid(unsigned cluster, unsigned item)
+{
+    return pmID_build(domain, cluster, item);
+}
+
+pmInDom view_indom(int serial)
+{
+    return serial == SERIAL_NONE ? PM_INDOM_NULL : pmInDom_build(domain, (unsigned)serial);
+}
+
+int view_family_serial(const char *family)
+{
+    return FIRST_FAMILY_SERIAL + (int)(text_hash(family != NULL ? family : "") % FAMILY_SERIALS);
+}
+
+const char *view_name(enum view view)
+{
+    static const char *const names[VIEW_COUNT] = {"system", "percpu", "pernode",
+                                                  "cgroup", "proc",   "uncore"};
+
+    return names[view];
+}
+
+const char *view_mode_prefix(enum mode mode)
+{
+    static const char *const prefixes[MODE_COUNT] = {"", "user.", "kernel."};
+
+    return prefixes[mode];
+}
+
+enum scope view_scope(enum view view)
+{
+    return view == VIEW_CGROUP ? SCOPE_CGROUP : view == VIEW_PROC ? SCOPE_PROCESS : SCOPE_HOST;
+}
+
+pmID metric_pmid(struct metric metric)
+{
+    unsigned bits = metric.id << VIEW_BITS | (metric.view * MODE_COUNT + metric.mode);
+
+    return pmID_build(domain, bits >> ITEM_BITS, bits & ((1U << ITEM_BITS) - 1));
+}
+
+const struct event *metric_of(pmID pmid, struct metric *metric)
+{
+    unsigned bits = pmID_cluster(pmid) << ITEM_BITS | pmID_item(pmid);
+    unsigned low = bits & ((1U << VIEW_BITS) - 1);
+
+    *metric = (struct metric){low / MODE_COUNT, low % MODE_COUNT, bits >> VIEW_BITS};
+    if (pmID_domain(pmid) != domain || metric->id < CATALOG_FIRST_ID)
+        return NULL;
+    return catalog_event(metric->id, metric->mode);
+}
+
+static pmUnits units_of(enum unit unit)
+{
+    switch (unit) {
+    case UNIT_COUNT:
+        return (pmUnits){.dimCount = 1};
+    case UNIT_NANOSECONDS:
+        return (pmUnits){.dimTime = 1, .scaleTime = PM_TIME_NSEC};
+    case UNIT_BYTES:
+        return (pmUnits){.dimSpace = 1, .scaleSpace = PM_SPACE_BYTE};
+    case UNIT_KIBIBYTES:
+        return (pmUnits){.dimSpace = 1, .scaleSpace = PM_SPACE_KBYTE};
+    case UNIT_MEBIBYTES:
+        return (pmUnits){.dimSpace = 1, .scaleSpace = PM_SPACE_MBYTE};
+    default:
+        return (pmUnits){0};
+    }
+}
+
+pmDesc metric_desc(struct metric metric, const struct event *event)
+{
+    static const int serials[] = {SERIAL_NONE, SERIAL_CPU, SERIAL_NODE, SERIAL_CGROUP, SERIAL_PROC};
+    int serial =
+        metric.view == VIEW_UNCORE ? view_family_serial(event->family) : serials[metric.view];
+
+    return (pmDesc){metric_pmid(metric), event->scale != 0 ? PM_TYPE_DOUBLE : PM_TYPE_64,
+                    view_indom(serial), event->snapshot ? PM_SEM_INSTANT : PM_SEM_COUNTER,
+                    units_of(event->unit)};
+}
+
+int metric_check(enum view view, const struct event *event, struct reason *why)
+{
+    if (event->error < 0)
+        return reason_set(why, event->error, "%s", event->reason);
+    if (event->uncore && view != VIEW_SYSTEM && view != VIEW_UNCORE)
+        return reason_set(why, -EOPNOTSUPP,
+                          "an uncore event belongs to no CPU or task: read it under papi.uncore or "
+                          "papi.system");
+    if (!event->uncore && view == VIEW_UNCORE)
+        return reason_set(why, -EOPNOTSUPP, "it is not an uncore event: read it under papi.percpu");
+    if (event->partial && view != VIEW_PERCPU && view != VIEW_UNCORE)
+        return reason_set(why, -EOPNOTSUPP, "%s", event->reason);
+    return 0;
+}
