@@ -42,12 +42,12 @@ static int errno_of(int status)
 /* The granularity comes first: in the other order the set silently counts only the agent. */
 static int attach(int set, int cpu)
 {
-    PAPI_option_t granularity = {.granularity = {.eventset = set, .granularity = PAPI_GRN_SYS}};
+    PAPI_option_t system_wide = {.granularity = {.eventset = set, .granularity = PAPI_GRN_SYS}};
     PAPI_option_t place = {.cpu = {.eventset = set, .cpu_num = (unsigned)cpu}};
     int status = PAPI_assign_eventset_component(set, PAPI_get_component_index("perf_event"));
 
     if (status == PAPI_OK)
-        status = PAPI_set_opt(PAPI_GRANUL, &granularity);
+        status = PAPI_set_opt(PAPI_GRANUL, &system_wide);
     if (status == PAPI_OK)
         status = PAPI_set_opt(PAPI_CPU_ATTACH, &place);
     return status;

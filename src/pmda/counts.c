@@ -43,8 +43,8 @@ static bool is_left_out(const struct query *query, enum view view, int instance)
     if (view != VIEW_CGROUP && view != VIEW_PROC)
         return false;
     return target_find(view_scope(view), instance) != NULL &&
-           !__pmInProfile(view_indom(view == VIEW_CGROUP ? SERIAL_CGROUP : SERIAL_PROC),
-                          query->profile, instance);
+           !profile_has(query->profile,
+                        view_indom(view == VIEW_CGROUP ? SERIAL_CGROUP : SERIAL_PROC), instance);
 }
 
 /* Notes what is delivered now.  Returns a flag for each ask that spans a gap, or NULL if none does.
@@ -112,7 +112,7 @@ static pmValueSet *by_site(const struct query *query, enum view view, const stru
             int instance = view == VIEW_UNCORE ? instances_box_id(row->part->pmu, site) : (int)site;
 
             if (row->cells[site].used && row->lane->stations[site].present &&
-                __pmInProfile(indom, query->profile, instance))
+                profile_has(query->profile, indom, instance))
                 add_count(set, event, instance, row->cells[site].count.value);
         }
     }
@@ -148,8 +148,7 @@ static pmValueSet *by_node(const struct query *query, const struct tally *tally)
     pmValueSet *set = values_new(query->pmid, count);
 
     for (size_t node = 0; node < count; node++) {
-        if (nodes[node].present &&
-            __pmInProfile(view_indom(SERIAL_NODE), query->profile, (int)node))
+        if (nodes[node].present && profile_has(query->profile, view_indom(SERIAL_NODE), (int)node))
             add_count(set, tally->event, (int)node, nodes[node].sum);
     }
     free(nodes);

@@ -261,7 +261,7 @@ static pmValueSet *for_each_target(const struct query *query, enum scope scope, 
         const struct target *target = targets->items[i];
 
         if (access_sees(query->session, target) &&
-            __pmInProfile(view_indom(serial), query->profile, target->instance))
+            profile_has(query->profile, view_indom(serial), target->instance))
             values_add_u32(set, target->instance, value_of(target));
     }
     return set;

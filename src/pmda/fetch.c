@@ -113,7 +113,7 @@ static void add_asks(const struct session *session, const pmProfile *profile, st
         struct target *target = targets->items[i];
 
         if ((container != NULL ? target == container : access_sees(session, target)) &&
-            (!profiled || __pmInProfile(indom, profile, target->instance)))
+            (!profiled || profile_has(profile, indom, target->instance)))
             work.asks[work.ask_count++] = (struct ask){item->topic, target, may_start, NULL, 0};
     }
     item->ask_count = work.ask_count - item->first_ask;

@@ -207,7 +207,9 @@ int instances_answer(const struct session *session, pmInDom indom, int id, const
     }
     instances_free(&instances);
     if (!all && result->numinst == 0) {
-        __pmFreeInResult(result);
+        free(result->instlist);
+        free(result->namelist);
+        free(result);
         return PM_ERR_INST;
     }
     *answer = result;

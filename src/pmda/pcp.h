@@ -2,9 +2,10 @@
 #ifndef PMDA_PCP_H
 #define PMDA_PCP_H
 
+#include <stdbool.h>
+
 #include <pcp/pmapi.h>
 
-#include <pcp/libpcp.h>
 #include <pcp/pmda.h>
 
 #include "domain.h"
@@ -12,5 +13,8 @@
 #ifndef pmdaResult
 #define pmdaResult pmResult
 #endif
+
+/* Whether a fetch wants the instance.  libpcp has this too, in a header that is not installed. */
+bool profile_has(const pmProfile *profile, pmInDom indom, int instance);
 
 #endif

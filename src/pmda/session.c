@@ -37,12 +37,12 @@ void session_learn(int context, int attribute, const char *value, size_t length)
     char *text = mem_strndup(value != NULL ? value : "", length);
     size_t digits = strspn(text, "0123456789");
 
-    if (attribute == PCP_ATTR_USERID) {
+    if (attribute == PMDA_ATTR_USERID) {
         bool valid = digits > 0 && digits <= 10 && text[digits] == '\0' &&
                      strtoull(text, NULL, 10) < NO_USER;
 
         session->client.uid = valid ? (uid_t)strtoull(text, NULL, 10) : NO_USER;
-    } else if (attribute == PCP_ATTR_CONTAINER) {
+    } else if (attribute == PMDA_ATTR_CONTAINER) {
         free(session->container);
         session->container = text[0] != '\0' ? mem_strdup(text) : NULL;
     }

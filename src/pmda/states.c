@@ -122,7 +122,7 @@ static pmValueSet *for_each_event(const struct query *query, state_writer *write
         struct report report = {.engine = ""};
 
         if ((note != NULL && !notes_too) ||
-            !__pmInProfile(view_indom(SERIAL_EVENT), query->profile, rows[i].instance))
+            !profile_has(query->profile, view_indom(SERIAL_EVENT), rows[i].instance))
             continue;
         if (note != NULL)
             report.verdict =
