@@ -1,7 +1,8 @@
 /*
  * Fetches counters just before a command, every few milliseconds (-t) while it runs, and just
- * after it.  Prints "METRIC RISE" for each, summed over its instances or for one (-i), then how
- * many fetches there were and in how many of them a value fell or was missing.
+ * after it.  Prints "METRIC RISE" for each, then how many fetches there were and in how many of
+ * them a value fell or was missing.  Instances are summed, unless one is chosen by its number:
+ * with -i for all metrics, or as METRIC@NUMBER.
  */
 #include <err.h>
 #include <stdbool.h>
@@ -15,12 +16,12 @@ enum {
     MAX_METRICS = 64
 };
 
-static int count, instance = -1;
+static int count, instances[MAX_METRICS];
 static pmID ids[MAX_METRICS];
 static int64_t first[MAX_METRICS], last[MAX_METRICS];
 static int fetches, falls, gaps;
 
-static bool extract(const pmValueSet *set, int64_t *sum)
+static bool extract(const pmValueSet *set, int instance, int64_t *sum)
 {
     bool found = false;
 
@@ -48,7 +49,7 @@ static void fetch(void)
     for (int i = 0; i < count; i++) {
         int64_t value;
 
-        if (!extract(result->vset[i], &value)) {
+        if (!extract(result->vset[i], instances[i], &value)) {
             missing = true;
             continue;
         }
@@ -61,6 +62,18 @@ static void fetch(void)
     fetches++;
     falls += fell;
     gaps += missing;
+}
+
+static void look_up(int index, const char *argument, int instance)
+{
+    size_t length = strcspn(argument, "@");
+    char *name = strndup(argument, length);
+    int status = pmLookupName(1, (const char **)&name, &ids[index]);
+
+    if (status < 0)
+        errx(1, "%s: %s", name, pmErrStr(status));
+    instances[index] = argument[length] == '@' ? atoi(argument + length + 1) : instance;
+    free(name);
 }
 
 static int run(char **command, int interval)
@@ -83,7 +96,7 @@ static int run(char **command, int interval)
 
 int main(int argc, char **argv)
 {
-    int interval = 0, status;
+    int instance = -1, interval = 0, status;
 
     for (int option; (option = getopt(argc, argv, "+i:t:")) != -1;) {
         if (option == 'i')
@@ -99,9 +112,10 @@ int main(int argc, char **argv)
         count++;
     if (count == 0 || count > MAX_METRICS || optind + count + 1 >= argc)
         errx(2, USAGE);
-    if ((status = pmNewContext(PM_CONTEXT_HOST, "local:")) < 0 ||
-        (status = pmLookupName(count, (const char **)names, ids)) < 0)
+    if ((status = pmNewContext(PM_CONTEXT_HOST, "local:")) < 0)
         errx(1, "%s", pmErrStr(status));
+    for (int i = 0; i < count; i++)
+        look_up(i, names[i], instance);
     fetch();
     status = run(names + count + 1, interval);
     fetch();

@@ -1,7 +1,9 @@
 #include "pmda/agent.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/memory.h"
 #include "catalog/catalog.h"
@@ -166,13 +168,23 @@ static void install_callbacks(pmdaInterface *dispatch)
     pmdaInit(dispatch, NULL, 0, NULL, 0);
 }
 
+/* The daemon has made it while root.  The DSO may be the first to run, and as any user. */
+static const char *directory_for_ids(void)
+{
+    if (agent.daemon || mkdir(agent.state_directory, 0755) == 0 || errno == EEXIST)
+        return agent.state_directory;
+    log_warning("cannot make %s (%s), so the PMIDs of native events hold for this run only",
+                agent.state_directory, strerror(errno));
+    return NULL;
+}
+
 void agent_start(pmdaInterface *dispatch)
 {
     view_set_domain(dispatch->domain);
     install_callbacks(dispatch);
     values_start(agent.daemon);
     sessions_start(!agent.daemon);
-    catalog_start(agent.state_directory);
+    catalog_start(directory_for_ids());
     demand_start(agent.config, agent.state_directory, agent.daemon);
     if (agent.daemon)
         saved_restore();
