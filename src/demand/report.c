@@ -145,6 +145,9 @@ void report_topic(const struct topic *topic, watch_filter *filter, const void *c
         report->verdict =
             (struct verdict){report_state_of(topic->error),
                              reason_set(&report->why, topic->error, "%s", topic->reason)};
+    else if (report->watches == 0 && topic->enabled && !suspend_is_on(NULL))
+        report->verdict = (struct verdict){
+            "idle", reason_set(&report->why, 0, "it is enabled, and has no instance to count yet")};
     else if (report->watches == 0)
         report->verdict = report_idle(&report->why);
 }

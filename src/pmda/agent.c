@@ -67,7 +67,7 @@ static int on_desc(pmID pmid, pmDesc *desc, pmdaExt *pmda)
     const struct event *event = metric_of(pmid, &metric);
     const struct fixed *fixed = event == NULL ? fixed_by_pmid(pmid) : NULL;
 
-    (void)pmda;
+    session_looked_up(pmda->e_context);
     if (event == NULL && fixed == NULL)
         return PM_ERR_PMID;
     *desc = event != NULL ? metric_desc(metric, event) : fixed_desc(fixed);
@@ -92,7 +92,7 @@ static int on_text(int ident, int type, char **text, pmdaExt *pmda)
 
 static int on_pmid(const char *name, pmID *pmid, pmdaExt *pmda)
 {
-    (void)pmda;
+    session_looked_up(pmda->e_context);
     return names_pmid(name, pmid);
 }
 

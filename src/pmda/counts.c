@@ -61,6 +61,7 @@ static bool *find_gaps(const struct query *query, enum view view, const struct a
     struct delivered *now = mem_alloc(1, sizeof(*now) + (last_count + count) * sizeof(struct run));
     bool *gaps = mem_alloc(count, sizeof(*gaps));
     size_t old = 0;
+    bool restarted = last == NULL && query->session->inherited;
 
     for (size_t i = 0; i <= count; i++) {
         for (; old < last_count &&
@@ -74,6 +75,7 @@ static bool *find_gaps(const struct query *query, enum view view, const struct a
 
         struct run run = {asks[i].target->instance, epoch_of(&asks[i])};
 
+        gaps[i] = restarted;
         if (old < last_count && last->runs[old].instance == run.instance) {
             gaps[i] = last->runs[old].epoch != 0 && last->runs[old].epoch != run.epoch;
             old++;

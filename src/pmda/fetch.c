@@ -82,7 +82,7 @@ static void check_item(const struct session *session, struct item *item)
     if (error == 0)
         error = metric_check(item->view, item->event, &why);
     if (error < 0) {
-        refuse(session, item, error, why.text, false);
+        refuse(session, item, error, why.text, !access_may_start(session, scope));
         return;
     }
     refresh_once(session, scope);

@@ -10,13 +10,14 @@
 
 static struct map sessions; /* by context number, plus 2: dbpmda's is -1 */
 static bool clients_are_self;
+static bool serving; /* a client has made a request */
 
 static uint64_t key_of(int context)
 {
     return (uint64_t)(uint32_t)context + 2;
 }
 
-struct session *session_of(int context)
+static struct session *find_or_make(int context)
 {
     struct session *session = map_get(&sessions, key_of(context));
 
@@ -31,12 +32,30 @@ struct session *session_of(int context)
     return session;
 }
 
+struct session *session_of(int context)
+{
+    serving = true;
+    return find_or_make(context);
+}
+
+/* A client that is new to the agent, and not only to this run of it, begins with a lookup. */
+void session_looked_up(int context)
+{
+    struct session *session = map_get(&sessions, key_of(context));
+
+    serving = true;
+    if (session != NULL)
+        session->inherited = false;
+}
+
+/* When pmcd restarts an agent, it first announces the clients that it already has. */
 void session_learn(int context, int attribute, const char *value, size_t length)
 {
-    struct session *session = session_of(context);
+    struct session *session = find_or_make(context);
     char *text = mem_strndup(value != NULL ? value : "", length);
     size_t digits = strspn(text, "0123456789");
 
+    session->inherited |= !serving && !clients_are_self && attribute == PMDA_ATTR_PROCESSID;
     if (attribute == PMDA_ATTR_USERID) {
         bool valid = digits > 0 && digits <= 10 && text[digits] == '\0' &&
                      strtoull(text, NULL, 10) < NO_USER;

@@ -6,8 +6,10 @@
 
 struct session {
     struct client client;
-    unsigned rights;      /* of enum right */
-    char *container;      /* from --container: any text, from anybody */
+    unsigned rights; /* of enum right */
+    char *container; /* from --container: any text, from anybody */
+    /* It may have had values from the agent before this one, so all its metrics span a gap. */
+    bool inherited;
     struct map delivered; /* for each PMID, the runs from zero that it was last given values of */
     struct map coverage;  /* for each event, its times when this client last asked */
 };
@@ -18,6 +20,8 @@ void sessions_finish(void);
 size_t sessions_count(void);
 /* Made on first use.  Its rights are those of the config now in force. */
 struct session *session_of(int context);
+/* For a client's request for a name or a descriptor. */
+void session_looked_up(int context);
 void session_learn(int context, int attribute, const char *value, size_t length);
 void session_end(int context);
 
