@@ -67,6 +67,7 @@ struct station {
     bool present;
     bool broken;         /* a feed has ended, and the site waits to be reopened */
     bool unnoticed;      /* nothing said when it could count again, so reopening makes a gap */
+    unsigned losses;     /* feeds lost in a row, with no good reading between */
     uint64_t back_since; /* when its CPU returned, until it is reopened; else 0 */
 };
 

@@ -124,6 +124,10 @@ void lane_read(struct lane *lane, size_t site, struct feed *feed, const struct f
 
     feed->round = fresh->round;
     feed->read_at = clock_now();
+    if (health == GROUP_LOST)
+        lane->stations[site].losses++;
+    else if (enabled != 0)
+        lane->stations[site].losses = 0;
     if (health != GROUP_ALIVE || has_frozen(lane, feed->enabled - enabled, elapsed))
         mark_broken(lane, site, health != GROUP_LOST);
 }

@@ -130,19 +130,27 @@ static size_t sort_feeds(struct lane *lane, size_t site, bool bridging, struct l
     return wanted;
 }
 
+static void rest(struct lane *lane, unsigned setbacks, int error, const char *reason)
+{
+    lane->error = error;
+    free(lane->reason);
+    lane->reason = mem_strdup(reason);
+    lane->retry_at = clock_now() + (FIRST_REST << (setbacks < 9 ? setbacks : 9));
+    lane->failures++;
+    list_remove(&queue, lane);
+    list_remove(&resting, lane);
+    list_append(&resting, lane);
+}
+
 static void fail(struct lane *lane, struct failure *failure, int error, const struct reason *why)
 {
     struct reason explained;
 
     failure->lane = lane;
     failure->error = error;
-    lane->error = why != NULL ? error : counter_explain(error, &explained);
-    free(lane->reason);
-    lane->reason = mem_strdup(why != NULL ? why->text : explained.text);
-    lane->retry_at = clock_now() + (FIRST_REST << (lane->failures < 9 ? lane->failures : 9));
-    lane->failures++;
-    list_remove(&queue, lane);
-    list_append(&resting, lane);
+    if (why == NULL)
+        error = counter_explain(error, &explained);
+    rest(lane, lane->failures, error, why != NULL ? why->text : explained.text);
 }
 
 static int open_group(const struct lane *lane, struct failure *attempt, int cgroup_fd,
@@ -287,9 +295,14 @@ static bool work_on_site(struct lane *lane, size_t site, struct failure *attempt
     struct station *station = &lane->stations[site];
 
     if (station->broken || (!station->present && station->feeds.count > 0)) {
+        unsigned losses = station->present ? station->losses : 0;
+
         retire_all(lane, site);
         if (lane->sites != NULL)
             sites_rescan();
+        /* Counters that open and cannot be read would otherwise be reopened without a pause. */
+        if (losses > 1)
+            rest(lane, losses - 2, -EIO, "its counters open, but cannot be read");
         return false;
     }
     if (!station->present)
