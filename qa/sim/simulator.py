@@ -10,7 +10,7 @@ class Simulator:
         self.path = path
         self.socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self.socket.bind("")
-        self.socket.settimeout(60)
+        self.socket.settimeout(30)
 
     def __call__(self, commands: str) -> str:
         self.socket.sendto(commands.encode(), self.path)
