@@ -1,6 +1,7 @@
 /* The selection of cgroups, held to a corner of the kernel's real hierarchy.  It needs root. */
 #include <errno.h>
 #include <limits.h>
+#include <sys/eventfd.h>
 #include <sys/stat.h>
 
 #include "base/loop.h"
@@ -190,6 +191,28 @@ TEST(notices_that_the_kernel_dropped_are_made_up_for)
     assert_int_equal(additions, 3);
 }
 
+static void do_nothing(void *context)
+{
+    (void)context;
+}
+
+TEST(a_busy_loop_does_not_delay_a_new_cgroup)
+{
+    struct source busy[40];
+
+    cgroups_listen(true);
+    refresh();
+    for (size_t i = 0; i < COUNT_OF(busy); i++) {
+        busy[i] = (struct source){.fd = eventfd(1, EFD_CLOEXEC), .ready = do_nothing};
+        assert_int_equal(loop_add(&busy[i]), 0);
+    }
+    make("/a");
+    refresh();
+    for (size_t i = 0; i < COUNT_OF(busy); i++)
+        assert_int_equal(close(busy[i].fd), 0);
+    assert_non_null(instance("/a"));
+}
+
 TEST(the_limit_keeps_the_instances_that_there_are)
 {
     struct reason which;
@@ -260,6 +283,7 @@ int main(void)
         IN_CGROUP(instances_follow_random_changes_with_and_without_notices),
         IN_CGROUP(a_remade_cgroup_cannot_be_opened_as_the_old_one),
         IN_CGROUP(notices_that_the_kernel_dropped_are_made_up_for),
+        IN_CGROUP(a_busy_loop_does_not_delay_a_new_cgroup),
         IN_CGROUP(the_limit_keeps_the_instances_that_there_are),
         IN_CGROUP(attach_and_detach_outrank_the_rules_and_outlive_the_cgroup),
         IN_CGROUP(a_container_is_found_by_a_prefix_that_is_its_alone),

@@ -11,6 +11,7 @@
 static struct list timers;
 /* Sources sit behind one descriptor, so that a request costs the same however many there are. */
 static int sources = -1;
+static bool behind;
 
 void timer_set(struct timer *timer, uint64_t when)
 {
@@ -77,13 +78,20 @@ static void run_timers(void)
 static void run_sources(void)
 {
     struct epoll_event event;
+    int turns = 16;
 
     /* One at a time: a callback may remove and free any other source. */
-    for (int turns = 16; turns > 0 && epoll_wait(sources, &event, 1, 0) == 1; turns--) {
+    for (; turns > 0 && epoll_wait(sources, &event, 1, 0) == 1; turns--) {
         const struct source *source = event.data.ptr;
 
         source->ready(source->context);
     }
+    behind = turns == 0;
+}
+
+bool loop_is_behind(void)
+{
+    return behind;
 }
 
 bool loop_wait(int fd, const sigset_t *mask)
@@ -100,6 +108,7 @@ bool loop_wait(int fd, const sigset_t *mask)
     }
     if (ppoll(polled, 2, timer != NULL ? &timeout : NULL, mask) < 0)
         return false;
+    behind = false;
     if (polled[1].revents != 0)
         run_sources();
     run_timers();

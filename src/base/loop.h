@@ -39,6 +39,8 @@ void loop_remove(struct source *source);
 bool loop_wait(int fd, const sigset_t *mask);
 /* Runs what is due without sleeping, for the DSO, which has no loop of its own. */
 void loop_catch_up(void);
+/* Whether the last turn ended with sources still readable, because there were too many. */
+bool loop_is_behind(void);
 void loop_finish(void);
 
 #endif

@@ -177,21 +177,26 @@ static int check_quota(const struct client *client, struct reason *why)
     return 0;
 }
 
-/* Ended processes take no descriptors, but they must not pile up without bound either. */
-static void make_room_among_the_ended(void)
+/*
+ * Ended processes take no descriptors, but they must not pile up without bound either.  The
+ * oldest of the same client's goes first, so that one user cannot flush out others' final values.
+ */
+static void make_room_among_the_ended(uid_t uid)
 {
     struct target *oldest = NULL;
+    struct target *oldest_own = NULL;
 
-    for (size_t i = 0;
-         processes()->count >= 2 * (size_t)demand.config->processes && i < processes()->count;
-         i++) {
+    if (processes()->count < 2 * (size_t)demand.config->processes)
+        return;
+    for (size_t i = 0; i < processes()->count; i++) {
         struct target *target = processes()->items[i];
+        struct target **best = target->attached_by == uid ? &oldest_own : &oldest;
 
-        if (target->ended && (oldest == NULL || target->ended_at < oldest->ended_at))
-            oldest = target;
+        if (target->ended && (*best == NULL || target->ended_at < (*best)->ended_at))
+            *best = target;
     }
-    if (oldest != NULL)
-        remove_process(oldest);
+    if (oldest_own != NULL || oldest != NULL)
+        remove_process(oldest_own != NULL ? oldest_own : oldest);
 }
 
 static void add_process(struct process *process, const struct process_facts *facts,
@@ -199,7 +204,7 @@ static void add_process(struct process *process, const struct process_facts *fac
 {
     pid_t pid = process_pid(process);
 
-    make_room_among_the_ended();
+    make_room_among_the_ended(client->uid);
 
     struct target *target = target_add(SCOPE_PROCESS, pid, name_of(pid, facts->command));
 

@@ -208,7 +208,7 @@ static void on_timer(void)
 
 int cgroups_refresh(struct reason *why)
 {
-    return update(notices_left, true, why);
+    return update(notices_left || loop_is_behind(), true, why);
 }
 
 void cgroups_listen(bool listen)
