@@ -46,8 +46,9 @@ struct listing {
     const char *name;
     enum event_class class;
     bool uncore;
-    bool user;   /* "user." does */
-    bool kernel; /* "kernel." does */
+    bool user;    /* "user." does */
+    bool kernel;  /* "kernel." does */
+    bool partial; /* some kind of core lacks it */
 };
 
 typedef void catalog_visitor(const struct listing *listing, void *context);

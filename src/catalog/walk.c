@@ -29,7 +29,8 @@ static void visit_id(const struct walk *walk, uint32_t id)
         return;
 
     const struct event *event = catalog_event(id, MODE_ALL);
-    struct listing listing = {name, event->class, event->uncore, event->user, event->kernel};
+    struct listing listing = {name,        event->class,  event->uncore,
+                              event->user, event->kernel, event->partial};
 
     if (event->error == 0)
         walk->visit(&listing, walk->context);
@@ -51,7 +52,8 @@ static bool counts_here(struct table *table)
 static size_t visit_table(const struct walk *walk, struct table *table, size_t most)
 {
     bool modes = table->kind == PMU_CORE;
-    struct listing listing = {NULL, EVENT_NATIVE, table->kind == PMU_UNCORE, modes, modes};
+    struct listing listing = {NULL,  EVENT_NATIVE, table->kind == PMU_UNCORE,
+                              modes, modes,        modes && devices_cores()->count > 1};
     size_t count = 0;
 
     for (size_t i = 0; i < table->natives.count && count < most; i++) {

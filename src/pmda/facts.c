@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "catalog/catalog.h"
+#include "catalog/ids.h"
 #include "demand/demand.h"
 #include "demand/report.h"
 #include "demand/room.h"
@@ -15,10 +16,6 @@
 #include "engine/library.h"
 #include "pmda/access.h"
 #include "pmda/values.h"
-
-enum {
-    FIXED_IDS_END = 8192 /* presets and generic events have the ids below this */
-};
 
 static uint64_t fetches;
 static uint64_t fetch_time;
@@ -135,7 +132,7 @@ char *facts_missing(void)
 {
     struct buffer out = {0};
 
-    for (uint32_t id = CATALOG_FIRST_ID; id < FIXED_IDS_END; id++) {
+    for (uint32_t id = CATALOG_FIRST_ID; id < FIRST_MAPPED_ID; id++) {
         const struct event *event = catalog_event(id, MODE_ALL);
 
         if (event != NULL && event->id == id && event->error < 0)

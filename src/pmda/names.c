@@ -11,7 +11,9 @@
 
 enum {
     /* Clients that take the whole tree choke past 4,000 names; derived metrics need some. */
-    LISTED_MOST = 3750
+    LISTED_MOST = 3750,
+    /* Definitions last for ever, and must not crowd out the rest.  Those counting are listed. */
+    CUSTOMS_MOST = 500,
 };
 
 /* A name taken apart.  `event` is NULL above the views, and "" at a view or mode. */
@@ -26,6 +28,8 @@ struct walk {
     struct map seen;
     enum view view;
     enum mode mode;
+    size_t customs;  /* that this pass has come to */
+    size_t count;    /* of the names that the whole tree lists, for native_budget() */
     bool everything; /* in this view, and not only what the whole tree lists there */
 };
 
@@ -120,24 +124,35 @@ static bool is_listed(const struct listing *listing, enum view view, enum mode m
         return false;
     if (listing->uncore)
         return view == VIEW_SYSTEM || view == VIEW_UNCORE;
+    if (listing->partial && !everything && view != VIEW_PERCPU)
+        return false;
     if (everything || listing->class == EVENT_PRESET || listing->class == EVENT_GENERIC)
         return view != VIEW_UNCORE;
-    return view == VIEW_SYSTEM && mode == MODE_ALL;
+    return (listing->partial || view == VIEW_SYSTEM) && mode == MODE_ALL;
+}
+
+static bool has_room(struct walk *walk, const struct listing *listing)
+{
+    return walk->everything || listing->class != EVENT_CUSTOM || walk->customs++ < CUSTOMS_MOST;
 }
 
 static void visit(const struct listing *listing, void *context)
 {
     struct walk *walk = context;
 
-    if (is_listed(listing, walk->view, walk->mode, walk->everything))
+    if (has_room(walk, listing) && is_listed(listing, walk->view, walk->mode, walk->everything))
         offer(walk, full_name(walk->view, walk->mode, listing->name));
 }
 
 static void count_listed(const struct listing *listing, void *context)
 {
+    struct walk *walk = context;
+
+    if (!has_room(walk, listing))
+        return;
     for (enum view view = 0; view < VIEW_COUNT; view++) {
         for (enum mode mode = 0; mode < MODE_COUNT; mode++)
-            *(size_t *)context += is_listed(listing, view, mode, false);
+            walk->count += is_listed(listing, view, mode, false);
     }
 }
 
@@ -158,10 +173,12 @@ static void offer_counted(struct walk *walk, enum view view)
 static size_t native_budget(void)
 {
     const struct list *topics = topics_all();
+    struct walk walk = {0};
     size_t used = 0;
 
     (void)fixed_table(&used);
-    catalog_walk("", 0, count_listed, &used);
+    catalog_walk("", 0, count_listed, &walk);
+    used += walk.count;
     for (size_t i = 0; i < topics->count; i++) {
         const struct topic *topic = topics->items[i];
 
@@ -181,8 +198,10 @@ static void walk_listed(struct walk *walk, const struct path *path)
             continue;
         walk->view = view;
         for (walk->mode = 0; walk->mode < (view == VIEW_UNCORE ? 1 : MODE_COUNT); walk->mode++) {
-            bool natives = walk->mode == MODE_ALL && (view == VIEW_SYSTEM || view == VIEW_UNCORE);
+            bool natives = walk->mode == MODE_ALL &&
+                           (view == VIEW_SYSTEM || view == VIEW_PERCPU || view == VIEW_UNCORE);
 
+            walk->customs = 0;
             catalog_walk("", natives ? budget : 0, visit, walk);
         }
         offer_counted(walk, view);
