@@ -17,6 +17,9 @@ enum {
     ARM_L1D_CACHE = 0x04,
     ARM_BR_MIS_PRED = 0x10,
     ARM_CPU_CYCLES = 0x11,
+    ARM_STALL_FRONTEND = 0x23,
+    ARM_STALL_BACKEND = 0x24,
+    ARM_STALL = 0x3c,
     ARM_COMMON_EVENTS = 0x40,
     ARM_EXTENDED_BASE = 0x4000,
     ARM_EVENT_MASK = 0xffff,
@@ -27,7 +30,7 @@ static const uint16_t arm_generic[PERF_COUNT_HW_MAX] = {
     [PERF_COUNT_HW_CPU_CYCLES] = ARM_CPU_CYCLES,      [PERF_COUNT_HW_INSTRUCTIONS] = 0x08,
     [PERF_COUNT_HW_CACHE_REFERENCES] = ARM_L1D_CACHE, [PERF_COUNT_HW_CACHE_MISSES] = 0x03,
     [PERF_COUNT_HW_BRANCH_MISSES] = ARM_BR_MIS_PRED,  [PERF_COUNT_HW_BUS_CYCLES] = 0x1d,
-    [PERF_COUNT_HW_STALLED_CYCLES_FRONTEND] = 0x23,   [PERF_COUNT_HW_STALLED_CYCLES_BACKEND] = 0x24,
+    [PERF_COUNT_HW_STALLED_CYCLES_FRONTEND] = ARM_STALL_FRONTEND,   [PERF_COUNT_HW_STALLED_CYCLES_BACKEND] = ARM_STALL_BACKEND,
 };
 
 /* Intel's fixed counters, with the architectural event and the pseudo-encoding for each. */
@@ -74,32 +77,39 @@ static bool arm_has_common(const struct device *core, uint64_t code)
     return (core->arm_events[code >= ARM_EXTENDED_BASE] >> (code % ARM_COMMON_EVENTS) & 1) != 0;
 }
 
+/*
+ * The architecture requires these two events of a core with a cache or a branch predictor, so one
+ * without both is an emulator's.
+ */
+static bool arm_is_emulated(const struct device *core)
+{
+    return !arm_has_common(core, ARM_L1D_CACHE) && !arm_has_common(core, ARM_BR_MIS_PRED);
+}
+
+static bool arm_has_event(const struct device *core, uint64_t code)
+{
+    bool is_stall = code == ARM_STALL_FRONTEND || code == ARM_STALL_BACKEND || code == ARM_STALL;
+
+    /* Nothing lists a model's own events.  QEMU has none, and its stall events are always zero. */
+    if ((code & ~(uint64_t)ARM_EXTENDED_BASE) >= ARM_COMMON_EVENTS)
+        return !arm_is_emulated(core);
+    return arm_has_common(core, code) && !(is_stall && arm_is_emulated(core));
+}
+
 bool core_implements(const struct device *core, const struct counter *counter)
 {
     uint64_t code = counter->config & ARM_EVENT_MASK;
 
     if (!core->arm_lists_events)
         return true;
-
-    /*
-     * Only the common events are listed.  The architecture requires these two of a core with a
-     * cache or a branch predictor, so one without both is an emulator's, which has none of the
-     * other events of the model that it is named after.
-     */
-    bool has_unlisted =
-        arm_has_common(core, ARM_L1D_CACHE) || arm_has_common(core, ARM_BR_MIS_PRED);
-
     if (counter->type == PERF_TYPE_HW_CACHE)
-        return has_unlisted;
-    if (counter->type == PERF_TYPE_HARDWARE) {
-        if (code == PERF_COUNT_HW_BRANCH_INSTRUCTIONS) /* PC_WRITE_RETIRED or BR_RETIRED */
-            return arm_has_common(core, 0x0c) || arm_has_common(core, 0x21);
-        return code < PERF_COUNT_HW_MAX && arm_generic[code] != 0 &&
-               arm_has_common(core, arm_generic[code]);
-    }
-    if ((code & ~(uint64_t)ARM_EXTENDED_BASE) < ARM_COMMON_EVENTS)
-        return arm_has_common(core, code);
-    return has_unlisted;
+        return !arm_is_emulated(core);
+    if (counter->type != PERF_TYPE_HARDWARE)
+        return arm_has_event(core, code);
+    if (code == PERF_COUNT_HW_BRANCH_INSTRUCTIONS) /* PC_WRITE_RETIRED or BR_RETIRED */
+        return arm_has_event(core, 0x0c) || arm_has_event(core, 0x21);
+    return code < PERF_COUNT_HW_MAX && arm_generic[code] != 0 &&
+           arm_has_event(core, arm_generic[code]);
 }
 
 static bool has_fixed(const struct device *core, enum fixed_counter counter)
