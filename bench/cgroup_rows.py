@@ -33,7 +33,13 @@ def cgroups(rig: Rig, report: Report) -> None:
     populate(rig, children)
     pmcd, client = watch(rig, parent, CGROUPS)
     perf = peers.PerfStat(rig, FOUR, 1000, children)
-    pids = {"pmdapapi": pmcd.pid(), "pmcd": pmcd.process.pid, "perf stat": perf.pid}
+    bare = peers.BareReads(rig, children)
+    pids = {
+        "bare reads": bare.pid,
+        "pmdapapi": pmcd.pid(),
+        "pmcd": pmcd.process.pid,
+        "perf stat": perf.pid,
+    }
     used: dict[str, list[float]] = {name: [] for name in pids}
     wait_for("perf stat's first interval", perf.intervals)
     start = time.monotonic() + 0.5  # our turns fall between perf's
@@ -42,12 +48,15 @@ def cgroups(rig: Rig, report: Report) -> None:
     for second in range(seconds):
         before = {name: cpu_time(pid) for name, pid in pids.items()}
         client.fetch()
+        time.sleep(0.2)
+        bare.read()
         time.sleep(max(0, start + second + 1 - time.monotonic()))
         for name, pid in pids.items():
             used[name].append(cpu_time(pid) - before[name])
     if abs(perf.intervals() - printed - seconds) > 1:
         raise Failure("perf stat did not keep to its interval")
     cost = {name: report.figure(name, samples, "ms", 1e6) for name, samples in used.items()}
+    report.value("share of the bare reads", cost["bare reads"] / cost["perf stat"])
     report.value("share with pmcd's time", (cost["pmdapapi"] + cost["pmcd"]) / cost["perf stat"])
     report.at_most(
         "500 cgroups, CPU time over perf stat's", cost["pmdapapi"] / cost["perf stat"], 0.15
@@ -110,6 +119,6 @@ def units(rig: Rig, report: Report) -> None:
     print(f"  Projected to {LARGE_CPUS} CPUs and {CGROUPS} cgroups:")
     report.value("descriptors", held / pairs * large)
     report.value("kernel memory", kernel / pairs * large / 1e6, "MB")
-    report.value("agent's memory", own / pairs * large / 1e6, "MB")
+    report.value("agent's memory, at most", own / pairs * large / 1e6, "MB")
     report.value("a fetch, without interrupts to other CPUs", read * large / 1e6, "ms")
     report.value("of one CPU, at 10,000 switches a second on it", median(added) / 1e3, "%")

@@ -90,12 +90,15 @@ class Site:
         return set(re.findall(r"([\w.]+)\(-1\)", status))
 
     def revive(self) -> None:
+        def back() -> bool:
+            if "Type" in self.pmcd.run("pminfo", "-d", "papi.agent.reads").stdout:
+                return True
+            # pmcd starts an agent again only once it has seen it go, so one signal may be early.
+            self.pmcd.process.send_signal(signal.SIGHUP)
+            return False
+
         wait_for("the agent to die", lambda: self.pmcd.find() != self.pid)
-        self.pmcd.process.send_signal(signal.SIGHUP)
-        wait_for(
-            "the agent to return",
-            lambda: "Type" in self.pmcd.run("pminfo", "-d", "papi.agent.reads").stdout,
-        )
+        wait_for("the agent to return", back)
         self.pid = self.pmcd.pid()
         self.check_pmids()
 

@@ -89,6 +89,23 @@ class PerfStat:
         return len({line.split(",")[0] for line in lines if "," in line})
 
 
+class BareReads:
+    """A program that reads the groups of the cgroups and does nothing with them."""
+
+    def __init__(self, rig: Rig, cgroups: Sequence[Path]) -> None:
+        self.process = rig.spawn(BUILD / "bench/bare", *cgroups)
+        self.pid = self.process.pid
+        self.wait()
+
+    def wait(self) -> None:
+        if not self.process.stdout or not self.process.stdout.readline():
+            raise Failure("the bare reads have failed")
+
+    def read(self) -> None:
+        print(file=self.process.stdin, flush=True)
+        self.wait()
+
+
 class NodeExporter:
     """Prometheus's node exporter on the loopback, with nothing but its perf collector."""
 

@@ -40,21 +40,59 @@ def actions(churn: Churn) -> Iterator[Callable[[], None]]:
         yield churn.random.choices(list(weights), list(weights.values()))[0]
 
 
-def start_logger(rig: Rig, site: Site) -> tuple[subprocess.Popen[str], Path]:
-    names = [name for scope in ("percpu", "cgroup", "proc") for name in metrics(scope, EIGHT[:2])]
-    names += ["papi.system.custom", "papi.event.state", "papi.agent"]
-    config, archive = site.home / "logger.conf", site.home / "archive"
-    config.write_text(f"log mandatory on 500 msec {{\n{chr(10).join(names)}\n}}\n", "utf-8")
-    command = [pcp_path("PCP_BINADM_DIR") / "pmlogger", "-h", "unix:", "-c", config]
-    command += ["-l", site.home / "logger.log", archive]
-    env = {**site.pmcd.env, "PMLOGGER_LOCAL": "1"}
-    logger = rig.spawn(*map(str, command), env=env, quiet=True)
-    wait_for("pmlogger", archive.with_suffix(".index").exists)
-    return logger, archive
+class Logger:
+    """pmlogger on a pmcd whose agent keeps dying."""
+
+    def __init__(self, rig: Rig, site: Site) -> None:
+        self.rig = rig
+        self.site = site
+        self.archives: list[Path] = []
+        names = [name for view in ("percpu", "cgroup", "proc") for name in metrics(view, EIGHT[:2])]
+        lines = "\n".join([*names, "papi.system.custom", "papi.event.state", "papi.agent"])
+        (site.home / "logger.conf").write_text(
+            f"log mandatory on 500 msec {{\n{lines}\n}}\n", "utf-8"
+        )
+        self.process = self.start()
+
+    def start(self) -> subprocess.Popen[str]:
+        home = self.site.home
+        archive = home / f"archive{len(self.archives)}"
+        process = self.rig.spawn(
+            pcp_path("PCP_BINADM_DIR") / "pmlogger",
+            *("-h", "unix:", "-c", home / "logger.conf", "-l", home / "logger.log", archive),
+            env={**self.site.pmcd.env, "PMLOGGER_LOCAL": "1"},
+            quiet=True,
+        )
+        wait_for("pmlogger", archive.with_suffix(".index").exists)
+        self.archives.append(archive)
+        return process
+
+    def keep_up(self) -> None:
+        """pmlogger gives up on any agent that dies between a fetch and the request that follows."""
+        if self.process.poll() is not None:
+            log = (self.site.home / "logger.log").read_text("utf-8")
+            if not re.search(r"(No PMCD agent.*|IPC protocol failure)\s+Log finished", log):
+                raise Failure(f"pmlogger has ended:\n{log[-1000:]}")
+            self.process = self.start()
+
+    def finish(self) -> bool:
+        stop(self.process, signal.SIGINT)
+        complaints, values = "", 0
+        for archive in self.archives:
+            # Without -w, a counter that starts again from zero after its gap counts as a wrap.
+            command = ["pmlogcheck", "-w", str(archive)]
+            result = subprocess.run(command, capture_output=True, text=True, check=False)
+            complaints += result.stdout + result.stderr + ("failed" if result.returncode else "")
+            values += subprocess.check_output(["pmdumplog", archive]).count(b" value ")
+        detail = f"{values} values in {len(self.archives)} {complaints[:2000]}".strip()
+        return check("the archives pass pmlogcheck", not complaints and values > 0, detail)
 
 
-def at_rest(site: Site) -> tuple[int, int]:
+def at_rest(churn: Churn) -> tuple[int, int]:
     """Descriptors and kilobytes of private memory, once all demand has been taken away."""
+    site = churn.steady
+    while churn.processes:
+        churn.end(next(iter(churn.processes)))
     while site.clients:
         stop(site.clients.pop())
     site.calm()
@@ -69,30 +107,10 @@ def check(what: str, good: bool, detail: str) -> bool:
     return good
 
 
-def check_archive(logger: subprocess.Popen[str], archive: Path) -> bool:
-    running = logger.poll() is None
-    stop(logger, signal.SIGINT)
-    # Without -w, a counter that starts again from zero after its gap is reported as a wrap.
-    result = subprocess.run(
-        ["pmlogcheck", "-w", archive], capture_output=True, text=True, check=False
-    )
-    complaints = result.stdout + result.stderr
-    dump = subprocess.check_output(
-        ["pmdumplog", archive, "papi.percpu.perf.PAGE_FAULTS"], text=True
-    )
-    values = dump.count(" value ")
-    if not running:
-        complaints += archive.with_name("logger.log").read_text("utf-8")[-1000:]
-    good = running and result.returncode == 0 and not complaints and values > 0
-    return check(
-        "the archive passes pmlogcheck", good, f"{values} values of a metric {complaints}".strip()
-    )
-
-
 def soak(rig: Rig, seconds: float, rate: float, seed: int) -> bool:
     churn = Churn(rig, seed)
     sites = churn.steady, churn.killed
-    logger, archive = start_logger(rig, churn.killed)
+    logger = Logger(rig, churn.killed)
     done: collections.Counter[str] = collections.Counter()
     rests: list[tuple[int, int]] = []
     upcoming, start = actions(churn), time.monotonic()
@@ -104,11 +122,12 @@ def soak(rig: Rig, seconds: float, rate: float, seed: int) -> bool:
             finally:
                 for site in sites:
                     site.check_alive()
+            logger.keep_up()
             done[action.__name__] += 1
             time.sleep(1 / rate)
             if time.monotonic() - start > seconds * part / CHECKPOINTS:
                 break
-        rests.append(at_rest(churn.steady))
+        rests.append(at_rest(churn))
         print(
             f"# {time.monotonic() - start:5.0f} s: {done.total()} actions;",
             f"at rest {rests[-1][0]} descriptors, {rests[-1][1]} kB",
@@ -130,7 +149,7 @@ def soak(rig: Rig, seconds: float, rate: float, seed: int) -> bool:
         ),
         check("pmcd never timed an agent out", not timeouts, "; ".join(timeouts) or "by its logs"),
         check("no PMID changed", kills > 0, f"{len(churn.killed.pmids)} names, {kills} kills"),
-        check_archive(logger, archive),
+        logger.finish(),
     ]
     return all(results)
 

@@ -3,7 +3,7 @@
 #   make bench [ROWS='fetch8 memory']     bench/run.py --help lists the rows
 #   make soak [SOAK_TIME=1200] [SEED=1]   the time is in seconds
 
-BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,floor fetch work)
+BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,bare fetch floor work)
 SOAK_TIME ?= 1200
 
 .PHONY: bench soak

@@ -1,6 +1,7 @@
 /*
  * Preloaded into the agent, this makes one of its own allocations fail: the Nth after the file
- * that SCARCITY names has appeared with N in it.  The libraries' allocations are left alone.
+ * that SCARCITY names has appeared with N in it.  It removes the file, so that the next agent is
+ * spared.  The libraries' allocations are left alone.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -41,6 +42,7 @@ static bool fails(const void *caller)
             if (read(fd, text, sizeof(text) - 1) > 0)
                 left = strtol(text, NULL, 10);
             close(fd);
+            unlink(path);
         }
     }
     bool failing = left > 0 && --left == 0;
