@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/statefile.h"
@@ -44,8 +45,14 @@ void saved_write(void)
             buffer_printf(&out, "%s %" PRIu32 " %s\n", scope_name(topic->scope), topic->set,
                           topic->event->name);
     }
-    if (statefile_write(demand.state_directory, FILE_NAME, out.text, out.length, &why) < 0)
+    if (statefile_write(demand.state_directory, FILE_NAME, out.text, out.length, &why) < 0) {
+        char *path = mem_printf("%s/" FILE_NAME, demand.state_directory);
+
+        /* The old file would bring back events that have been disabled since. */
+        (void)unlink(path);
+        free(path);
         log_warning("enabled events will not survive a restart: %s", why.text);
+    }
     free(out.text);
 }
 
