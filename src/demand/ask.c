@@ -1,9 +1,7 @@
 #include "demand/ask.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
-#include "base/memory.h"
 #include "demand/demand.h"
 #include "demand/notes.h"
 #include "demand/process_targets.h"
@@ -16,19 +14,15 @@
 #define SWEEP_ONSET (2 * SECOND)
 
 enum {
-    SWEEP_ABOVE = 16 /* idle events */
-};
-
-/* A topic that a client has found idle, by the numbers of its requests. */
-struct sighting {
-    uint64_t first;
-    uint64_t counted; /* towards its sweep */
+    SWEEP_ABOVE = 16, /* idle events */
+    FETCHES_REMEMBERED = 1024,
 };
 
 struct request {
     struct client *client;
     struct ask *asks;
     size_t count;
+    uint64_t signature;
     struct freshness fresh;
 };
 
@@ -63,39 +57,36 @@ static void demote_recent_starts(const struct request *request)
         if (!watch->topic->enabled && watch->holder_count == 1 &&
             watch->target->scope != SCOPE_PROCESS && watch_is_held_by(watch, request->client) &&
             watch->started_at + SWEEP_ONSET > request->fresh.now &&
-            map_get(&request->client->asked, (uintptr_t)watch->topic) != NULL)
+            map_get(&request->client->found_idle, (uintptr_t)watch->topic) != NULL)
             watch_set_sweep(watch, true);
     }
 }
 
-/* Counts the idle events asked for.  True if the client has asked for every one of them before. */
-static bool note_idle_events(const struct request *request)
+static void count_idle_events(const struct request *request)
 {
     struct client *client = request->client;
-    const struct topic *last = NULL;
-    bool again = true;
 
     for (size_t i = 0; i < request->count; i++) {
         const struct ask *ask = &request->asks[i];
 
-        if (ask->topic == last || !wants_start(ask))
-            continue;
-        last = ask->topic;
-
-        struct sighting *seen = map_get(&client->asked, (uintptr_t)last);
-
-        if (seen == NULL) {
-            seen = mem_alloc(1, sizeof(*seen));
-            seen->first = demand.requests;
-            map_put(&client->asked, (uintptr_t)last, seen);
-        }
-        again &= seen->first != demand.requests;
-        if (seen->counted <= client->settled) {
-            seen->counted = demand.requests;
-            client->idle_asked++;
-        }
+        if (wants_start(ask))
+            map_put(&client->found_idle, (uintptr_t)ask->topic, ask->topic);
     }
-    return again;
+}
+
+/*
+ * Only the very same fetch counts, as a logger makes it.  A sweep also comes upon the same events
+ * again, under each view and as the operands of derived metrics.
+ */
+static bool is_repeated(const struct request *request)
+{
+    struct map *made = &request->client->fetches;
+    bool repeated = map_get(made, request->signature) != NULL;
+
+    if (made->count >= FETCHES_REMEMBERED)
+        map_clear(made);
+    map_put(made, request->signature, made);
+    return repeated;
 }
 
 static int start(const struct request *request, struct ask *ask, bool sweep, struct reason *why)
@@ -162,16 +153,15 @@ static void start_one(const struct request *request, struct ask *ask)
 static void start_idle_events(const struct request *request)
 {
     struct client *client = request->client;
-    bool again = note_idle_events(request);
 
-    if (client->idle_asked > SWEEP_ABOVE && !client->sweeping) {
+    count_idle_events(request);
+    if (client->found_idle.count > SWEEP_ABOVE && !client->sweeping) {
         client->sweeping = true;
         demote_recent_starts(request);
     }
-    if (client->sweeping && again && start_all_or_none(request)) {
+    if (client->sweeping && is_repeated(request) && start_all_or_none(request)) {
         client->sweeping = false;
-        client->idle_asked = 0;
-        client->settled = demand.requests;
+        map_clear(&client->found_idle);
     }
     /* Presets first, for when there is not room for all. */
     for (int presets = 1; presets >= 0; presets--) {
@@ -244,9 +234,11 @@ static void answer(struct ask *ask)
     ask->watch = NULL;
 }
 
-void demand_ask(struct client *client, struct ask *asks, size_t count, uint64_t began)
+void demand_ask(struct client *client, struct ask *asks, size_t count, uint64_t signature,
+                uint64_t began)
 {
-    struct request request = {client, asks, count, freshness_within(demand.config->cache_age)};
+    struct request request = {client, asks, count, signature,
+                              freshness_within(demand.config->cache_age)};
     uint64_t deadline = demand_deadline_from(began);
     bool idle = false;
     bool processes = false;
@@ -288,7 +280,6 @@ void demand_forget_client(struct client *client)
 {
     if (client->holds)
         watches_release(client);
-    for (size_t i = 0; i < client->asked.capacity; i++)
-        free(client->asked.slots[i].value);
-    map_clear(&client->asked);
+    map_clear(&client->found_idle);
+    map_clear(&client->fetches);
 }

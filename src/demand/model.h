@@ -49,9 +49,8 @@ struct client {
     bool limited; /* its processes count against its user's quota */
     bool holds;   /* it may be among some watch's holders */
     bool sweeping;
-    uint32_t idle_asked; /* idle topics, since it last asked for a set that fits */
-    uint64_t settled;    /* that request */
-    struct map asked;    /* each topic that it has found idle */
+    struct map found_idle; /* topics, since it last asked again for a set that fits */
+    struct map fetches;    /* the signatures of those that it made while sweeping */
 };
 
 struct holder {

@@ -157,6 +157,15 @@ static pmValueSet *event_values(const struct query *query, struct item *item)
     return set;
 }
 
+static uint64_t signature_of(const pmID *pmids, int count)
+{
+    uint64_t hash = 0;
+
+    for (int i = 0; i < count; i++)
+        hash = (hash + pmids[i]) * UINT64_C(0x100000001b3);
+    return hash << 1 | 1;
+}
+
 pmdaResult *fetch_answer(struct session *session, const pmProfile *profile, const pmID *pmids,
                          int count)
 {
@@ -179,7 +188,7 @@ pmdaResult *fetch_answer(struct session *session, const pmProfile *profile, cons
             add_asks(session, profile, &work.items[i]);
     }
     if (work.ask_count > 0)
-        demand_ask(&session->client, work.asks, work.ask_count, began);
+        demand_ask(&session->client, work.asks, work.ask_count, signature_of(pmids, count), began);
 
     /* Events first: the other metrics may read counters again, or look for new targets. */
     for (int i = 0; i < count; i++) {
