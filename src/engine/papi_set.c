@@ -9,14 +9,25 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <papi.h>
 
+#include "base/list.h"
 #include "base/memory.h"
 #include "engine/driver.h"
 #include "engine/perf.h"
+
+/* A set that has no counters left, and that PAPI has not been able to stop yet. */
+struct remnant {
+    int set;
+    int leader;
+    size_t size;
+};
+
+static struct list remains;
 
 static int errno_of(int status)
 {
@@ -63,11 +74,10 @@ static int add(int set, const struct counter *counter)
     return (size_t)length < sizeof(name) ? PAPI_add_named_event(set, name) : PAPI_EINVAL;
 }
 
-static void destroy(struct group *group)
+static void destroy(int *set)
 {
-    (void)PAPI_cleanup_eventset(group->papi.set);
-    (void)PAPI_destroy_eventset(&group->papi.set);
-    group->fd_count = 0;
+    (void)PAPI_cleanup_eventset(*set);
+    (void)PAPI_destroy_eventset(set);
 }
 
 /*
@@ -124,7 +134,7 @@ static int open_set(struct group *group, const struct counter *counters,
     if (error == 0)
         error = adopt_descriptors(group);
     if (error < 0)
-        destroy(group);
+        destroy(&group->papi.set);
     return error;
 }
 
@@ -179,37 +189,75 @@ static enum group_health read_set(struct group *group, struct reading *reading)
  * PAPI will not stop a set that it cannot read, nor destroy one that it has not stopped.  So a
  * lost set's leader is swapped for a group of as many events that count nothing.
  */
-static void stop_lost_set(struct group *group, long long *values)
+static void stop_lost_set(int set, int leader, size_t size)
 {
     static const struct counter dummy = {.type = PERF_TYPE_SOFTWARE,
                                          .config = PERF_COUNT_SW_DUMMY,
                                          .exclude = EXCLUDE_KERNEL | EXCLUDE_HV};
+    long long values[GROUP_MAX + 1];
     int fds[GROUP_MAX + 1] = {-1};
     size_t opened = 0;
 
-    if (!leader_is_ours(group))
-        return;
-    for (; opened < group->fd_count; opened++) {
+    for (; opened < size; opened++) {
         fds[opened] = perf_open(&dummy, opened ? PERF_MEMBER : PERF_STAND_IN,
                                 (struct perf_target){0, -1, -1}, opened ? fds[0] : -1);
         if (fds[opened] < 0)
             break;
     }
-    if (opened == group->fd_count && dup2(fds[0], group->fds[0]) >= 0)
-        (void)PAPI_stop(group->papi.set, values);
+    if (opened == size && dup3(fds[0], leader, O_CLOEXEC) >= 0)
+        (void)PAPI_stop(set, values);
     while (opened > 0)
         (void)close(fds[--opened]);
 }
 
+/* Ends the counter behind a descriptor, and keeps its number for PAPI to close. */
+static void plug(int fd)
+{
+    (void)close(fd);
+
+    int blank = open("/", O_PATH | O_CLOEXEC);
+
+    if (blank >= 0 && blank != fd) {
+        (void)dup3(blank, fd, O_CLOEXEC);
+        (void)close(blank);
+    }
+}
+
+static void free_remains(void)
+{
+    for (size_t i = remains.count; i-- > 0;) {
+        struct remnant *remnant = remains.items[i];
+
+        stop_lost_set(remnant->set, remnant->leader, remnant->size);
+        destroy(&remnant->set);
+        if (remnant->set != PAPI_NULL) {
+            plug(remnant->leader);
+            break;
+        }
+        list_remove_at(&remains, i);
+        free(remnant);
+    }
+    if (remains.count == 0)
+        list_clear(&remains);
+}
+
+/* The counters are given back at once, even if the kernel will not let PAPI finish just now. */
 static void release_set(struct group *group)
 {
     long long values[GROUP_MAX + 1];
 
-    if (group->papi.started && PAPI_stop(group->papi.set, values) != PAPI_OK)
-        stop_lost_set(group, values);
-    destroy(group);
-    if (group->papi.set != PAPI_NULL)
-        log_warning("PAPI would not free a lost event set");
+    if (group->papi.started && PAPI_stop(group->papi.set, values) != PAPI_OK) {
+        struct remnant *remnant = mem_alloc(1, sizeof(*remnant));
+
+        *remnant = (struct remnant){group->papi.set, group->fds[0], group->fd_count};
+        list_append(&remains, remnant);
+        while (group->fd_count > 0)
+            plug(group->fds[--group->fd_count]);
+    } else {
+        destroy(&group->papi.set);
+        group->fd_count = 0;
+    }
+    free_remains();
 }
 
 const struct driver papi_driver = {
