@@ -10,9 +10,12 @@ Random runs of fetches, stores, disconnects, hotplug, rivals and failing calls. 
 A run depends on nothing but its seed, the machine and the config.
 """
 
+import math
 import random
 from collections.abc import Callable
 from typing import Any
+
+from pcp.pmapi import pmErr
 
 from client import Client, Missing
 from lab import sim
@@ -36,6 +39,7 @@ class Run:
         self.ever_enabled: set[str] = set()
         self.troubles: set[str] = set()
         self.time = self.calm_at = self.held_until = self.blur = self.busy = 0.0
+        self.idle_since = math.inf
         self.stats: dict[str, int] = {}
         self.online: set[str] = set()
 
@@ -160,7 +164,7 @@ class Run:
 
     def step_bursts(self) -> str:
         self.blur += 0.096 + 2 * self.now.lag
-        return "load all 100;advance 4ms;load all 1;advance 12ms;" * 6 + "load all 100"
+        return "load all 100;advance 4ms;load all 1;advance 28ms;" * 3 + "load all 100"
 
     def step_rival(self) -> str:
         if "rival" in self.troubles:
@@ -194,6 +198,7 @@ class Run:
 
     def inspect(self) -> dict[str, Any]:
         got = self.fetch(self.witness, self.events, ["event.coverage"])
+        self.log[-1] += f"    -> {[got['system.' + event] for event in self.events]}"
         covered = set()
         for event in self.events:
             total, coverage = got["system." + event], self.of(got["event.coverage"], event)
@@ -205,11 +210,13 @@ class Run:
             exact = event in covered and event in self.fully_covered
             self.witnessed.judge(event, total, got["percpu." + event], self.now, exact)
         self.fully_covered = covered
-        self.log[-1] += f"\n        { {event: got['system.' + event] for event in self.events} }"
 
-        if set(self.root.about("state").values()) <= {"idle"} and self.time > self.held_until:
-            if self.stats["descriptors"] or self.stats["listening"] or self.stats["timer"]:
-                raise Broken(f"4: every event is idle, and the agent has {self.stats}")
+        idle = set(self.root.about("state").values()) <= {"idle"}
+        self.idle_since = min(self.idle_since, self.time) if idle else math.inf
+        # A look at groups that were just started may still be due; a hold has its timer too.
+        waking = self.stats["timer"] and self.time > max(self.idle_since + 0.5, self.held_until)
+        if idle and (self.stats["descriptors"] or self.stats["listening"] or waking):
+            raise Broken(f"4: every event is idle, and the agent has {self.stats}")
 
         names = ["system." + event for event in self.events]
         pmids = list(self.root.context.pmLookupName(["papi." + name for name in names]))
@@ -262,19 +269,23 @@ class Run:
             raise Broken(f"4: nothing is asked for, and the agent has {self.stats}")
 
 
-def play_all(seeds: range, table: dict[str, Terms], always_serves: bool) -> bool:
-    """Stops at the first run that breaks the promise."""
+def play_all(seeds: range, table: dict[str, Terms], always_serves: bool, patience: int) -> bool:
+    """Stops when `patience` runs have broken the promise.  A lone run tells all that it did."""
+    broken = 0
     sim("snapshot")
     for seed in seeds:
         run = Run(seed, table, always_serves)
         try:
             run.play()
-        except Exception as error:
-            print(f"seed {seed} breaks point {error}" if isinstance(error, Broken) else repr(error))
-            print(f"replay it with: make check-random SEED={seed} RUNS=1")
-            print("\n".join("    " + line for line in run.log))
-            return False
+        except (Broken, OSError, pmErr) as error:
+            if len(seeds) == 1:
+                print("\n".join(run.log))
+            what = f"breaks point {error}" if isinstance(error, Broken) else f"ends in {error!r}"
+            print(f"seed {seed} {what}\nreplay it with: make check-random SEED={seed} RUNS=1")
+            broken += 1
+            if broken == patience or not isinstance(error, Broken):
+                break
         while Client.connected:
             Client.connected[0].close()
         sim("rewind")
-    return True
+    return broken == 0

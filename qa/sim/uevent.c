@@ -36,9 +36,9 @@ void uevent_send(int cpu, bool online)
     if (kernel < 0)
         return;
     if (delivery == DROP) {
-        /* An overrun makes the socket readable; an empty message does that here. */
+        /* An overrun makes the socket readable; a notice that names nothing does that here. */
         if (!overrun)
-            (void)send(kernel, "", 0, MSG_DONTWAIT | MSG_NOSIGNAL);
+            (void)send(kernel, "offline@", 8, MSG_DONTWAIT | MSG_NOSIGNAL);
         overrun = true;
         return;
     }
@@ -96,7 +96,6 @@ EXPORT ssize_t recvmsg(int fd, struct msghdr *message, int flags)
 {
     static const struct sockaddr_nl sender = {.nl_family = AF_NETLINK, .nl_groups = 1};
     socklen_t room = message->msg_namelen;
-    ssize_t length;
 
     if (fd < 0 || fd != listener)
         return NEXT(recvmsg)(fd, message, flags);
@@ -105,9 +104,7 @@ EXPORT ssize_t recvmsg(int fd, struct msghdr *message, int flags)
         errno = ENOBUFS;
         return -1;
     }
-    do
-        length = NEXT(recvmsg)(fd, message, flags);
-    while (length == 0);
+    ssize_t length = NEXT(recvmsg)(fd, message, flags);
     if (length > 0 && message->msg_name != NULL && room >= sizeof sender) {
         memcpy(message->msg_name, &sender, sizeof sender);
         message->msg_namelen = sizeof sender;
