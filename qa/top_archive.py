@@ -37,7 +37,9 @@ define("cgroup.TOT_INS", 2, 1)
 define("cgroup.perf.PAGE_FAULTS", 3, 1)
 define("percpu.user.perf.PAGE_FAULTS", 4, 2)
 define("event.coverage", 5, 3, c.PM_TYPE_DOUBLE, c.PM_SEM_INSTANT)
-for serial, names in (1, CGROUPS), (2, CPUS), (3, ["cgroup.TOT_INS"]):
+define("event.time_enabled", 6, 3)
+define("event.time_running", 7, 3)
+for serial, names in (1, CGROUPS), (2, CPUS), (3, ["cgroup.TOT_INS", "cgroup.TOT_CYC"]):
     for number, name in enumerate(names):
         log.pmiAddInstance(log.pmiInDom(400, serial), name, number)
 
@@ -49,6 +51,9 @@ for second in range(0, 70, 10):
             put("cgroup.TOT_CYC", name, 2**60 + cycles * second + extra)
             put("cgroup.TOT_INS", name, instructions * second + extra)
     put("event.coverage", "cgroup.TOT_INS", 0.5 if second == 20 else 1)
+    # Cycles go without a counter for 2.5 s before 00:00:40.
+    put("event.time_enabled", "cgroup.TOT_CYC", second * 10**9)
+    put("event.time_running", "cgroup.TOT_CYC", second * 10**9 - (second >= 40) * 25 * 10**8)
     log.pmiWrite(START + second, 0)
     for name, (_, _, faults) in CGROUPS.items():
         put("cgroup.perf.PAGE_FAULTS", name, faults * second)

@@ -82,6 +82,7 @@ static void native_spellings_are_guessed_but_qualifiers_never_dropped(void **sta
     assert_true(is_guessed("inst_retired.any_p", "skx.INST_RETIRED.ANY_P"));
     assert_true(is_guessed("skx::INST_RETIRED", "skx.INST_RETIRED.default"));
     assert_true(is_guessed("MSR/TSC/", "msr.tsc"));
+    assert_true(is_guessed("sched:sched_switch", "tracepoint.sched.sched_switch"));
     assert_false(is_guessed("skx::INST_RETIRED:ANY_P:c=1", "skx.INST_RETIRED.ANY_P"));
     assert_false(is_guessed("skx::INST_RETIRED:ANY_P:i", "skx.INST_RETIRED.ANY_P"));
 }

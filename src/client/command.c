@@ -52,7 +52,7 @@ void command_prepare(struct command *command, char **arguments)
     if (command->pid == 0) {
         close(ends[0]);
         signal(SIGCHLD, inherited);
-        /* The agent names the instance when it attaches, which is before the exec. */
+        /* By this name we can tell that the process which the agent attached is this one. */
         prctl(PR_SET_NAME, command->name);
         wait_and_execute(ends[1], arguments);
     }

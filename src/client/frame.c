@@ -186,6 +186,7 @@ static char *title_of(const struct view *view, size_t index)
 
 static void print_heading(FILE *out, const struct view *view, size_t sort, size_t shown, size_t all)
 {
+    static const char *const singular[SUBJECT_COUNT] = {"cgroup", "cpu", "process"};
     time_t seconds = (time_t)view->time;
     struct tm local;
     char when[32] = "";
@@ -196,7 +197,8 @@ static void print_heading(FILE *out, const struct view *view, size_t sort, size_
     fprintf(out, "  %s  %.2f s  ", when, view->time - view->frame_time);
     if (shown < all)
         fprintf(out, "%zu of ", shown);
-    fprintf(out, "%zu %s by %s\n", all, subject_word(view->subject),
+    fprintf(out, "%zu %s by %s\n", all,
+            all == 1 ? singular[view->subject] : subject_word(view->subject),
             sort < view->column_count ? view->columns[sort].title : "name");
 }
 

@@ -66,6 +66,15 @@ static char *help_text(pmID id, int level)
     return pmLookupText(id, level, &text) < 0 ? formatted("%s", "") : text;
 }
 
+/* Cuts off what the help of every papi.system metric says about its scope. */
+static void cut_at(char *text, const char *phrase)
+{
+    char *found = strstr(text, phrase);
+
+    if (found != NULL)
+        *found = '\0';
+}
+
 /* NULL if the event counts here.  Takes the line that says otherwise off `help`. */
 static const char *obstacle(const struct search *search, const char *name, char *help)
 {
@@ -119,6 +128,7 @@ static void print_event(struct search *search, const char *name, pmID id, const 
     }
     putchar('\n');
     if (search->style == STYLE_LONG) {
+        cut_at(help, "The total of the host.");
         print_indented(strstr(help, summary) != NULL ? "" : summary);
         print_indented(help);
         fputs(reason != NULL ? "    Not countable here: " : "    Counts here.", stdout);
@@ -138,6 +148,7 @@ static void consider(struct search *search, const char *name)
 
     char *summary = help_text(metric.id, PM_TEXT_ONELINE);
 
+    cut_at(summary, ", for the host");
     if (spelling_matches(search->pattern, name) || spelling_matches(search->pattern, summary) ||
         (search->spelled != NULL && strcmp(search->spelled, name) == 0))
         print_event(search, name, metric.id, summary);

@@ -196,6 +196,7 @@ void spelling_guesses(struct words *names, const char *entry, const struct words
         guess(names, table, event, tolower);
     }
     guess(names, "custom", name, NULL);
+    guess(names, "tracepoint", name, NULL);
     free(name);
 }
 

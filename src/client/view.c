@@ -144,17 +144,23 @@ static const pmValueSet *set_of(const pmResult *result, pmID id)
     return NULL;
 }
 
-static void feed(const struct view *view, struct column *column, const pmValueSet *set)
+static void feed_meter(struct meter *meter, const struct metric *metric, const pmValueSet *set,
+                       double time)
 {
     struct sample *samples =
         resized(NULL, set->numval > 0 ? (size_t)set->numval : 0, sizeof *samples);
     size_t count = 0;
 
     for (int i = 0; i < set->numval; i++)
-        if (metric_number_at(&column->metric, set, i, &samples[count].value) == 0)
+        if (metric_number_at(metric, set, i, &samples[count].value) == 0)
             samples[count++].instance = set->vlist[i].inst;
-    meter_feed(&column->meter, view->time, samples, count);
+    meter_feed(meter, time, samples, count);
     free(samples);
+}
+
+static void feed(const struct view *view, struct column *column, const pmValueSet *set)
+{
+    feed_meter(&column->meter, &column->metric, set, view->time);
     column->fed = true;
     if (set->numval < 0) {
         char *instance = event_instance(scope_of(view), column->mode, column->event);
@@ -166,15 +172,48 @@ static void feed(const struct view *view, struct column *column, const pmValueSe
     }
 }
 
-static void take_coverage(const struct view *view, struct column *column, const pmValueSet *set)
+static const pmValueSet *gauge_set(const struct gauge *gauge, const pmResult *record)
 {
-    char *instance = event_instance(scope_of(view), column->mode, column->event);
-    long double share = 1;
+    return gauge->present ? set_of(record, gauge->metric.id) : NULL;
+}
 
-    metric_number(&view->coverage, set, metric_instance(&view->coverage, instance), &share);
-    if (share < column->coverage)
-        column->coverage = (double)share;
-    free(instance);
+static bool feed_gauge(struct gauge *gauge, const pmResult *record)
+{
+    const pmValueSet *set = gauge_set(gauge, record);
+
+    if (set != NULL)
+        feed_meter(&gauge->meter, &gauge->metric, set, pmtimevalToReal(&record->timestamp));
+    return set != NULL;
+}
+
+static void take_coverage(struct view *view, const pmResult *record)
+{
+    const pmValueSet *shares = gauge_set(&view->coverage, record);
+    bool timed = feed_gauge(&view->enabled, record);
+
+    timed = feed_gauge(&view->running, record) && timed;
+    for (size_t i = 0; i < view->column_count && (timed || shares != NULL); i++) {
+        struct column *column = &view->columns[i];
+
+        if (column->kind == COLUMN_IPC)
+            continue;
+
+        char *name = event_instance(scope_of(view), column->mode, column->event);
+        int instance =
+            metric_instance(timed ? &view->enabled.metric : &view->coverage.metric, name);
+        long double share = 1;
+        double enabled = 0;
+        double running = 0;
+
+        if (timed && meter_rate(&view->enabled.meter, instance, &enabled) == RATE_KNOWN &&
+            meter_rate(&view->running.meter, instance, &running) == RATE_KNOWN && enabled > 0)
+            column->coverage = running / enabled;
+        else if (shares != NULL &&
+                 metric_number(&view->coverage.metric, shares, instance, &share) == 0 &&
+                 share < column->coverage)
+            column->coverage = (double)share;
+        free(name);
+    }
 }
 
 void view_interrupt(struct view *view)
@@ -185,8 +224,6 @@ void view_interrupt(struct view *view)
 
 void view_take(struct view *view, const pmResult *record)
 {
-    const pmValueSet *coverage = view->has_coverage ? set_of(record, view->coverage.id) : NULL;
-
     if (record->numpmid == 0)
         view_interrupt(view);
     for (size_t i = 0; i < view->column_count; i++) {
@@ -201,9 +238,8 @@ void view_take(struct view *view, const pmResult *record)
             view->time = pmtimevalToReal(&record->timestamp);
             feed(view, column, set);
         }
-        if (coverage != NULL)
-            take_coverage(view, column, coverage);
     }
+    take_coverage(view, record);
 }
 
 void view_fetch(struct view *view)
@@ -215,8 +251,8 @@ void view_fetch(struct view *view)
     for (size_t i = 0; i < view->column_count; i++)
         if (view->columns[i].kind != COLUMN_IPC)
             ids[asked++] = view->columns[i].metric.id;
-    if (view->has_coverage)
-        ids[asked++] = view->coverage.id;
+    if (view->coverage.present)
+        ids[asked++] = view->coverage.metric.id;
 
     int status = pmFetch(asked, ids, &result);
 
@@ -257,11 +293,15 @@ bool view_open(struct view *view, enum subject subject, const struct events *eve
                const struct words *entries)
 {
     *view = (struct view){.subject = subject};
-    view->has_coverage = metric_find("papi.event.coverage", &view->coverage) == 0;
-    if (entries->count == 0)
+    view->coverage.present = metric_find("papi.event.coverage", &view->coverage.metric) == 0;
+    view->enabled.present = metric_find("papi.event.time_enabled", &view->enabled.metric) == 0;
+    view->running.present = metric_find("papi.event.time_running", &view->running.metric) == 0;
+    if (entries->count == 0) {
         append_usual(view, events);
-    else if (!append_chosen(view, events, entries))
+    } else if (!append_chosen(view, events, entries)) {
         view_close(view);
+        return false;
+    }
     if (view->column_count == 0 || source_is_archive())
         return view->column_count > 0;
 
@@ -290,6 +330,8 @@ void view_close(struct view *view)
         meter_free(&view->columns[i].meter);
     }
     free(view->columns);
+    meter_free(&view->enabled.meter);
+    meter_free(&view->running.meter);
     *view = (struct view){.subject = view->subject};
 }
 
@@ -330,6 +372,8 @@ bool view_has_instances(const struct view *view)
 void view_next_frame(struct view *view)
 {
     view->frame_time = view->time;
+    meter_next_frame(&view->enabled.meter);
+    meter_next_frame(&view->running.meter);
     for (size_t i = 0; i < view->column_count; i++) {
         struct column *column = &view->columns[i];
 

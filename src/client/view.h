@@ -36,15 +36,23 @@ struct column {
     bool fed;
     int error;
     char *reason;    /* for the error */
-    double coverage; /* the least that the agent gave, or 1 */
+    double coverage; /* 1 unless it is known to be less */
+};
+
+/* A metric of papi.event, where the source has it. */
+struct gauge {
+    bool present;
+    struct metric metric;
+    struct meter meter;
 };
 
 struct view {
     enum subject subject;
     struct column *columns;
     size_t column_count;
-    bool has_coverage;
-    struct metric coverage;
+    struct gauge coverage;
+    struct gauge enabled; /* an archive has these two instead, as a rule */
+    struct gauge running;
     double time;       /* of the latest reading */
     double frame_time; /* at which this frame began */
 };
