@@ -50,8 +50,9 @@ struct feed {
     enum engine engine;
     bool yields;
     bool started;
-    uint64_t read_at;
-    uint64_t round; /* of the last reading */
+    uint64_t sampled_at; /* the last reading is no older than this */
+    uint64_t read_at;    /* and no newer than this */
+    uint64_t round;      /* of the last reading */
     uint64_t enabled;
     uint64_t running;
     uint64_t without_turn;

@@ -115,7 +115,8 @@ static void mark_broken(struct lane *lane, size_t site, bool unnoticed)
 
 void lane_read(struct lane *lane, size_t site, struct feed *feed, const struct freshness *fresh)
 {
-    if (feed->round == fresh->round || feed->read_at > fresh->since || lane->stations[site].broken)
+    if (feed->round == fresh->round || feed->sampled_at > fresh->since ||
+        lane->stations[site].broken)
         return;
 
     uint64_t elapsed = fresh->now > feed->read_at ? fresh->now - feed->read_at : 0;
@@ -123,6 +124,7 @@ void lane_read(struct lane *lane, size_t site, struct feed *feed, const struct f
     enum group_health health = take_reading(lane, site, feed);
 
     feed->round = fresh->round;
+    feed->sampled_at = fresh->now;
     feed->read_at = clock_now();
     if (health == GROUP_LOST)
         lane->stations[site].losses++;

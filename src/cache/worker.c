@@ -229,6 +229,8 @@ static void account_for_blindness(struct lane *lane, size_t site)
 
 static void start_feed(struct lane *lane, size_t site, struct feed *feed, struct failure *attempt)
 {
+    feed->sampled_at = clock_now();
+
     int error = group_start(feed->group);
 
     if (error < 0) {
