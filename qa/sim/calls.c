@@ -57,14 +57,20 @@ static void assign(int fd, struct event *event)
         descriptor_end = fd + 1;
 }
 
-/* Takes the call's time.  0, or the error that it is to fail with. */
+static void take_time(enum call call)
+{
+    if (calls[call].cost > 0 || clock_is_driven())
+        clock_spend(calls[call].cost > 0 ? calls[call].cost : DRIVEN_COST);
+}
+
+/* 0, or the error that the call is to fail with. */
 static int begin(enum call call)
 {
     struct call_plan *plan = &calls[call];
 
     plan->made++;
-    if (plan->cost > 0 || clock_is_driven())
-        clock_spend(plan->cost > 0 ? plan->cost : DRIVEN_COST);
+    if (call != CALL_READ)
+        take_time(call);
     if (plan->pass > 0) {
         plan->pass--;
     } else if (plan->fail > 0) {
@@ -160,7 +166,10 @@ EXPORT ssize_t read(int fd, void *buffer, size_t size)
     if (event == NULL)
         return NEXT(read)(fd, buffer, size);
     int error = begin(CALL_READ);
-    return finish(error < 0 ? error : event_read(event, buffer, size));
+    ssize_t result = error < 0 ? error : event_read(event, buffer, size);
+
+    take_time(CALL_READ); /* after the sample, which is the worse case for its reader */
+    return finish(result);
 }
 
 /* What read() becomes in a fortified program. */

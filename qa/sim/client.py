@@ -68,7 +68,7 @@ class Client:
         }
         if indom == cpmapi.PM_INDOM_NULL:
             return found.popitem()[1]
-        if name.startswith("event.") or not found.keys() <= self.instances.get(indom, {}).keys():
+        if not found.keys() <= self.instances.get(indom, {}).keys():
             self.instances[indom] = dict(zip(*self.context.pmGetInDom(indom=indom)))
         return {self.instances[indom][instance]: value for instance, value in found.items()}
 

@@ -1,6 +1,7 @@
 /* CLOCK_MONOTONIC: the real one with skips, or one that only moves when it is driven. */
 #include <errno.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "sim.h"
 
@@ -74,4 +75,10 @@ EXPORT int nanosleep(const struct timespec *span, struct timespec *left)
         return NEXT(nanosleep)(span, left);
     offset += (uint64_t)span->tv_sec * SECOND + (uint64_t)span->tv_nsec;
     return 0;
+}
+
+/* Waiting for a real disk would be most of what a driven run takes. */
+EXPORT int fsync(int fd)
+{
+    return driven ? 0 : NEXT(fsync)(fd);
 }

@@ -37,6 +37,7 @@ static void add_box(char *name, uint64_t type)
     array_add(&kind->boxes, pmu);
     array_add(&machine.pmus, pmu);
     file_put(text("%u\n", pmu->type), "/sys/devices/%s/type", name);
+    file_put(text("4\n"), "/sys/devices/%s/perf_event_mux_interval_ms", name);
 }
 
 static void read_pmu(char **words)
