@@ -62,11 +62,15 @@ static void on_exit_of(void *context)
 {
     struct target *target = context;
     struct freshness fresh = freshness_within(0);
+    bool cut_short = process_gained_privileges(target->process, &target->facts);
 
     for (size_t i = 0; i < target->watches.count; i++) {
         struct watch *watch = target->watches.items[i];
 
-        if (watch->tally != NULL && tally_update(watch->tally, &fresh) == TALLY_COUNTING) {
+        if (cut_short) {
+            watch_fail(watch, PM_ERR_PERMISSION,
+                       "the process ran a set-id program, which the kernel does not let us follow");
+        } else if (watch->tally != NULL && tally_update(watch->tally, &fresh) == TALLY_COUNTING) {
             watch->final = true;
             watch->final_total = watch->tally->total;
             watch->final_epoch = watch->tally->epoch;

@@ -182,6 +182,15 @@ int process_facts(const struct process *process, struct process_facts *facts)
     return 0;
 }
 
+bool process_gained_privileges(const struct process *process, const struct process_facts *before)
+{
+    struct status status;
+
+    if (before->privileged || read_status(process->folder, "status", &status) < 0)
+        return false;
+    return is_privileged(&status) || (before->uid != 0 && status.uids[0] != before->uid);
+}
+
 /* A descriptor, -ENOSYS where the kernel or a seccomp filter has none to give, or an error. */
 static int open_exit_fd(pid_t pid)
 {

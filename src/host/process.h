@@ -30,6 +30,8 @@ pid_t process_pid(const struct process *process);
 int process_exit_fd(const struct process *process);
 /* -ESRCH once its last thread has ended, reaped or not. */
 int process_facts(const struct process *process, struct process_facts *facts);
+/* Also answers for one that has ended, until it is reaped; after that it is false. */
+bool process_gained_privileges(const struct process *process, const struct process_facts *before);
 /* CPU time of all its threads so far, in nanoseconds. */
 int process_cpu_time(const struct process *process, uint64_t *time);
 /* Its threads' ids in rising order, to free(). */
