@@ -35,9 +35,10 @@ class Subject:
     client: Client
 
     def fetch(self) -> float:
+        """Just one: back to back, only the small machines would fit the processor's cache."""
         before = cpu_time(self.pid)
-        self.client.fetch(3)
-        return (cpu_time(self.pid) - before) / 3
+        self.client.fetch()
+        return cpu_time(self.pid) - before
 
 
 def subject(rig: Rig, cpus: int, config: str, names: list[str], instances: int) -> Subject:
@@ -46,7 +47,7 @@ def subject(rig: Rig, cpus: int, config: str, names: list[str], instances: int) 
 
 
 def growth(report: Report, what: str, subjects: Mapping[int, Subject]) -> None:
-    times = interleave(21, {size: each.fetch for size, each in subjects.items()})
+    times = interleave(45, {size: each.fetch for size, each in subjects.items()})
     sizes = {size: status_of(each.pid, "RssAnon") for size, each in subjects.items()}
     for size, each in subjects.items():
         label = f"{size} {what}, {each.client.values} values"
