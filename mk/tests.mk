@@ -41,9 +41,13 @@ check-sanitizers: qa-packages
 	    qa/check -x guest -x no-sanitizers $(CHECK_FLAGS)
 
 # Each suite's own compiler builds the agent, with warnings as errors, for its own kernel, PCP
-# and PAPI.
+# and PAPI.  An emulator takes one core, so with -j the suites run side by side.
+MATRIX := $(addprefix check-guest-,$(SUITES))
+
+.PHONY: $(MATRIX)
+
 check-matrix: guest-packages
-	for suite in $(SUITES); do \
-	    echo "Debian $$suite"; \
-	    GUEST_SUITE=$$suite BUILD=$(BUILD) qa/check -g guest $(CHECK_FLAGS) || exit; \
-	done
+	@$(MAKE) --no-print-directory --keep-going --output-sync=target $(MATRIX)
+
+$(MATRIX): check-guest-%:
+	@echo "Debian $*"; GUEST_SUITE=$* BUILD=$(BUILD)/$* qa/check -g guest $(CHECK_FLAGS)
