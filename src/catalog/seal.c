@@ -116,13 +116,13 @@ static int probe_device(struct draft *draft, struct device *device, bool *settle
     return 0;
 }
 
-static bool has_device(const struct draft *draft, const struct device *device)
+static size_t count_terms(const struct draft *draft, const struct device *device)
 {
-    for (size_t i = 0; i < draft->terms.count; i++) {
-        if (((const struct draft_term *)draft->terms.items[i])->device == device)
-            return true;
-    }
-    return false;
+    size_t count = 0;
+
+    for (size_t i = 0; i < draft->terms.count; i++)
+        count += ((const struct draft_term *)draft->terms.items[i])->device == device;
+    return count;
 }
 
 static bool in_range(const struct draft *draft, const struct cpuset *cpus)
@@ -150,7 +150,7 @@ static void check_kinds(struct draft *draft)
         const struct device *core = cores->items[i];
         struct cpuset cpus;
 
-        if (has_device(draft, core) ||
+        if (count_terms(draft, core) > 0 ||
             (draft->event.first_cpu >= 0 && pmu_cpus(&core->pmu, &cpus) == 0 &&
              !in_range(draft, &cpus)))
             continue;
@@ -210,7 +210,7 @@ bool seal_probe(struct draft *draft)
 
 static struct part seal_part(const struct draft *draft, const struct device *device)
 {
-    struct term *terms = keep(mem_alloc(draft->terms.count + 1, sizeof(*terms)));
+    struct term *terms = keep(mem_alloc(count_terms(draft, device) + 1, sizeof(*terms)));
     struct term leader = {.fixed = FIXED_SLOTS};
     size_t count = 1; /* the first place is for slots */
 
@@ -247,7 +247,7 @@ static void seal_parts(const struct draft *draft, struct event *event)
     struct part *parts = keep(mem_alloc(draft->terms.count, sizeof(*parts)));
 
     for (size_t i = 0; i < devices_count(); i++) {
-        if (has_device(draft, devices_at(i)))
+        if (count_terms(draft, devices_at(i)) > 0)
             parts[event->part_count++] = seal_part(draft, devices_at(i));
     }
     event->parts = parts;
