@@ -14,11 +14,13 @@
 #include "demand/demand.h"
 #include "demand/room.h"
 #include "demand/watch.h"
+#include "engine/tripwire.h"
 
 #define FINAL_VALUES_LAST (60 * SECOND)
 #define SCAN_PAUSE SECOND
 /* CPU time that a process's counters can miss without having been taken off it. */
 #define CPU_TIME_SLACK (20 * MILLISECOND)
+#define CUT_SHORT "the process ran a set-id program, which the kernel does not let us follow"
 
 enum {
     USER_SHARE = 16,     /* one user gets at most one descriptor in this many, */
@@ -26,9 +28,11 @@ enum {
 };
 
 static uint64_t scanned_at;
-static struct map declined; /* pids that match a pattern, and were detached */
+static struct map declined;  /* pids that match a pattern, and were detached */
+static struct map tripwires; /* by pid */
 
 static void on_timer(void);
+static void on_tripped(void *context);
 static struct timer timer = {.fire = on_timer};
 
 static struct list *processes(void)
@@ -41,10 +45,49 @@ bool process_is_own(const struct target *target, uid_t uid)
     return uid != NO_USER && target->facts.uid == uid && !target->facts.privileged;
 }
 
+static void set_tripwire(struct target *target)
+{
+    struct tripwire *tripwire = tripwire_set(target->instance, on_tripped, target);
+
+    if (tripwire != NULL)
+        map_put(&tripwires, (uint64_t)target->instance, tripwire);
+}
+
+static void free_tripwire(const struct target *target)
+{
+    tripwire_free(map_get(&tripwires, (uint64_t)target->instance));
+    map_remove(&tripwires, (uint64_t)target->instance);
+}
+
+/* The counters are off its first thread.  If that is not exiting, they would read frozen. */
+static void on_tripped(void *context)
+{
+    struct target *target = context;
+    bool lives = process_first_thread_lives(target->process);
+    struct reason why;
+
+    free_tripwire(target);
+    if (!lives)
+        return;
+    set_tripwire(target);
+    for (size_t i = 0; i < target->watches.count; i++)
+        watch_fail(target->watches.items[i], PM_ERR_PERMISSION, CUT_SHORT);
+    worker_forget(&target->subject);
+    target->time_enabled = 0;
+    /* The others start again at their next fetch, which checks the client's rights anew. */
+    for (size_t i = 0; !target->charged && i < target->watches.count; i++) {
+        struct topic *topic = ((struct watch *)target->watches.items[i])->topic;
+
+        if (topic->enabled)
+            (void)watch_start_enabled(target, topic, &why);
+    }
+}
+
 static void let_go(struct target *target)
 {
     if (target->process == NULL)
         return;
+    free_tripwire(target);
     if (target->exit.fd >= 0)
         loop_remove(&target->exit);
     process_close(target->process);
@@ -68,8 +111,7 @@ static void on_exit_of(void *context)
         struct watch *watch = target->watches.items[i];
 
         if (cut_short) {
-            watch_fail(watch, PM_ERR_PERMISSION,
-                       "the process ran a set-id program, which the kernel does not let us follow");
+            watch_fail(watch, PM_ERR_PERMISSION, CUT_SHORT);
         } else if (watch->tally != NULL && tally_update(watch->tally, &fresh) == TALLY_COUNTING) {
             watch->final = true;
             watch->final_total = watch->tally->total;
@@ -220,6 +262,7 @@ static void add_process(struct process *process, const struct process_facts *fac
     target->exit = (struct source){process_exit_fd(process), on_exit_of, target};
     if (target->exit.fd >= 0 && loop_add(&target->exit) < 0)
         target->exit.fd = -1;
+    set_tripwire(target);
     process_targets_allow(target, client);
     control_welcome(target);
 }
@@ -398,5 +441,6 @@ void process_targets_finish(void)
     while (processes()->count > 0)
         remove_process(processes()->items[processes()->count - 1]);
     map_clear(&declined);
+    map_clear(&tripwires);
     timer_set(&timer, NEVER);
 }

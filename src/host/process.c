@@ -20,6 +20,7 @@
 
 enum {
     COMMAND_MAX_BYTES = 15,          /* the kernel cuts a command's name here */
+    FLAG_EXITING = 0x00000004,       /* PF_EXITING */
     FLAG_KERNEL_THREAD = 0x00200000, /* PF_KTHREAD */
 };
 
@@ -326,8 +327,8 @@ bool process_command_matches(const char *pattern, const char *command)
                                                  strncmp(pattern, command, COMMAND_MAX_BYTES) == 0);
 }
 
-/* The command in the text of /proc/PID/stat, or NULL for a kernel thread. */
-static const char *user_command(char *line)
+/* The command in the text of /proc/PID/stat; NULL if the thread has one of these flags. */
+static const char *command_unless(char *line, unsigned long unwanted)
 {
     const char *start = strchr(line, '(');
     char *end = strrchr(line, ')');
@@ -338,10 +339,24 @@ static const char *user_command(char *line)
     /* After the name: state, parent, group, session, terminal, its group, flags. */
     for (int i = 0; i < 7 && flags != NULL; i++)
         flags = strchr(flags + 1, ' ');
-    if (flags == NULL || (strtoul(flags, NULL, 10) & FLAG_KERNEL_THREAD) != 0)
+    if (flags == NULL || (strtoul(flags, NULL, 10) & unwanted) != 0)
         return NULL;
     *end = '\0';
     return start + 1;
+}
+
+bool process_first_thread_lives(const struct process *process)
+{
+    char line[2048] = "";
+    int fd = openat(process->folder, "stat", O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return false;
+
+    ssize_t length = read(fd, line, sizeof(line) - 1);
+
+    (void)close(fd);
+    return length > 0 && command_unless(line, FLAG_EXITING) != NULL;
 }
 
 static bool matches_any(const struct list *patterns, const char *command)
@@ -368,7 +383,7 @@ void processes_matching(const struct list *patterns, void (*found)(pid_t pid))
         if (pid == 0 || sysfs_read(line, sizeof(line), "/proc/%d/stat", (int)pid) < 0)
             continue;
 
-        const char *command = user_command(line);
+        const char *command = command_unless(line, FLAG_KERNEL_THREAD);
 
         if (command != NULL && matches_any(patterns, command))
             found(pid);

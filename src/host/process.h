@@ -32,6 +32,8 @@ int process_exit_fd(const struct process *process);
 int process_facts(const struct process *process, struct process_facts *facts);
 /* Also answers for one that has ended, until it is reaped; after that it is false. */
 bool process_gained_privileges(const struct process *process, const struct process_facts *before);
+/* False from the moment that it begins to exit. */
+bool process_first_thread_lives(const struct process *process);
 /* CPU time of all its threads so far, in nanoseconds. */
 int process_cpu_time(const struct process *process, uint64_t *time);
 /* Its threads' ids in rising order, to free(). */
