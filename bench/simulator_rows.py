@@ -32,6 +32,7 @@ class Subject:
     """An agent on a simulated machine, and a client that it is counting for."""
 
     pid: int
+    idle_kb: int
     client: Client
 
     def fetch(self) -> float:
@@ -43,7 +44,8 @@ class Subject:
 
 def subject(rig: Rig, cpus: int, config: str, names: list[str], instances: int) -> Subject:
     pmcd = Pmcd(rig, simulated(rig, "skylake-vm", cpus, UNCACHED + config))
-    return Subject(pmcd.pid(), Client(pmcd, names, len(names) * instances).warm())
+    idle_kb = status_of(pmcd.pid(), "RssAnon")
+    return Subject(pmcd.pid(), idle_kb, Client(pmcd, names, len(names) * instances).warm())
 
 
 def growth(report: Report, what: str, subjects: Mapping[int, Subject]) -> None:
@@ -82,13 +84,13 @@ def node(rig: Rig, report: Report) -> None:
     count = min(60, (limit - 1000) // (40 * len(names)))
     host = subject(rig, 40, cgroup_rules(rig.cgroups(count)[0]), names, count)
     took = report.figure("a fetch", [host.client.fetch() for _ in range(21)], "ms", 1e6)
-    size = status_of(host.pid, "RssAnon") / 1000
-    report.value("private memory", size, "MB")
-    label = f"simulator, 40 CPUs, {count} cgroups"
+    size = (status_of(host.pid, "RssAnon") - host.idle_kb) / 1000
+    report.value("private memory that counting added", size, "MB")
+    label = "simulator, 40 CPUs, 60 cgroups"
     if count < 60:
-        label += f" (60 need more than this host's {limit} descriptors)"
-    report.at_most(f"{label}: ms a fetch", took, 10)
-    report.at_most(f"{label}: MB", size, 10)
+        label += f" (scaled from the {count} that fit in {limit} descriptors)"
+    report.at_most(f"{label}: ms a fetch", took * 60 / count, 10)
+    report.at_most(f"{label}: MB", size * 60 / count, 10)
 
 
 def ready(rig: Rig, report: Report) -> None:
