@@ -73,7 +73,7 @@ ifneq ($(ADM_DIR),$(AGENT_DIR))
 	ln -sfr $(addprefix $(DESTDIR)$(ADM_DIR)/,$(AGENT_FILES)) $(DESTDIR)$(AGENT_DIR)
 endif
 	ln -sfT hwpapi $(DESTDIR)$(PCP_PMDAS_DIR)/papi
-	$(if $(wildcard man/pmdapapi.1),install -D -m 644 -t $(DESTDIR)$(PCP_MAN_DIR)/man1 man/pmdapapi.1)
+	install -D -m 644 -t $(DESTDIR)$(PCP_MAN_DIR)/man1 man/pmdapapi.1
 
 uninstall: uninstall-agent
 uninstall-agent:
