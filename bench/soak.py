@@ -18,6 +18,7 @@ from rig import Failure, Rig
 from rig import descriptors, pcp_path, perf_descriptors, prepare, status_of, stop, wait_for
 
 CHECKPOINTS = 10
+STALL_SECONDS = 30  # an agent can be slow in every answer without pmcd timing it out
 GROWTH_LIMIT_KB = 256  # over the second half: the heap moves in steps of 128 kB
 
 
@@ -116,12 +117,14 @@ def soak(rig: Rig, seconds: float, rate: float, seed: int) -> bool:
     upcoming, start = actions(churn), time.monotonic()
     for part in range(1, CHECKPOINTS + 1):
         while True:
-            action = next(upcoming)
+            action, began = next(upcoming), time.monotonic()
             try:
                 action()
             finally:
                 for site in sites:
                     site.check_alive()
+            if time.monotonic() - began > STALL_SECONDS:
+                raise Failure(f"{action.__name__} took {time.monotonic() - began:.0f} s")
             logger.keep_up()
             done[action.__name__] += 1
             time.sleep(1 / rate)
