@@ -64,6 +64,9 @@ static inline int leave_scratch(void **state)
 
 static inline void write_bytes(const char *path, const char *bytes, size_t length)
 {
+    /* ext4 flushes a file that is truncated and rewritten, which would take most of the time. */
+    (void)unlink(path);
+
     FILE *file = fopen(path, "w");
 
     assert_true(file != NULL && fwrite(bytes, 1, length, file) == length && fclose(file) == 0);
