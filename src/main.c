@@ -101,13 +101,16 @@ int main(int argc, char **argv)
 {
     static pmdaInterface dispatch;
     static char name[] = "hwpapi";
+    static char log_name[] = "papi.log";
     struct command command = {.agent.daemon = true};
     struct reason why;
     sigset_t waiting;
 
     pmSetProgname(argv[0]);
     (void)pmGetUsername(&command.user);
-    pmdaDaemon(&dispatch, PMDA_INTERFACE_7, name, HWPAPI, "papi.log", NULL);
+    pmdaDaemon(&dispatch, PMDA_INTERFACE_7, name, HWPAPI, NULL, NULL);
+    /* pmdaDaemon() would make a copy, and lose it to -l. */
+    dispatch.version.any.ext->e_logfile = log_name;
     parse_options(argc, argv, &dispatch, &command);
     if (command.check)
         return check_host(&command.agent);
