@@ -5,12 +5,13 @@ import random
 import re
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 from events import EIGHT, SEVENTEEN, metrics
 from peers import require
 from rig import CPUS, Client, Failure, Pmcd, Rig
-from rig import cgroup_name, cgroup_rules, our_agent, remove_cgroup, status_of, stop, wait_for
+from rig import cgroup_name, cgroup_rules, our_agent, remove_cgroup, stop, wait_for
 
 CUSTOM = {
     f"{event.name.lower()}_{cpu}": f"{event.perf_name}:cpu={cpu}"
@@ -94,7 +95,10 @@ class Site:
             if "Type" in self.pmcd.run("pminfo", "-d", "papi.agent.reads").stdout:
                 return True
             # pmcd starts an agent again only once it has seen it go, so one signal may be early.
-            self.pmcd.process.send_signal(signal.SIGHUP)
+            # One that comes while the new agent is starting makes pmcd drop it.
+            if self.pmcd.find() is None:
+                self.pmcd.process.send_signal(signal.SIGHUP)
+                time.sleep(0.1)
             return False
 
         wait_for("the agent to die", lambda: self.pmcd.find() != self.pid)
@@ -216,10 +220,11 @@ class Churn:
             (("fchmod", 1), ("fsync", 1), ("/^rename", 1), ("fsync", 2))
         )
         injection = f"inject={calls}:signal=KILL:when={nth}"
-        tracer = self.rig.spawn(
-            require("strace", "strace"), "-p", site.pid, "-e", injection, quiet=True
-        )
-        wait_for("strace", lambda: status_of(site.pid, "TracerPid"))
+        trace = site.home / "trace"
+        trace.write_bytes(b"")
+        strace = require("strace", "strace")
+        tracer = self.rig.spawn(strace, "-o", trace, "-p", site.pid, "-e", injection, quiet=True)
+        wait_for("strace", lambda: trace.stat().st_size)
         if site.pmcd.run("pmstore", "papi.control.enable", entry).returncode == 0:
             raise Failure(f"the agent defined {entry} without reaching {calls}")
         stop(tracer)

@@ -229,10 +229,10 @@ class Pmcd:
         self.ready_seconds = time.monotonic() - started
 
     def find(self, name: str = "hwpapi") -> int | None:
-        """The pid of an agent, if it is running."""
+        """The pid of an agent, if it is running; the newest, if one that pmcd dropped lingers."""
         program = str(self.agents[name].command[0]).encode()
         pid = self.process.pid
-        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text("utf-8").split():
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text("utf-8").split()[::-1]:
             with contextlib.suppress(OSError):
                 if Path(f"/proc/{child}/cmdline").read_bytes().split(b"\0")[0] == program:
                     return int(child)
