@@ -69,10 +69,11 @@ class Logger:
         return process
 
     def keep_up(self) -> None:
-        """pmlogger gives up on any agent that dies between a fetch and the request that follows."""
+        """pmlogger gives up on any agent that dies while it is asked for names or instances."""
         if self.process.poll() is not None:
             log = (self.site.home / "logger.log").read_text("utf-8")
-            if not re.search(r"(No PMCD agent.*|IPC protocol failure)\s+Log finished", log):
+            agent_gone = re.search("No PMCD agent|IPC protocol failure", log[-500:])
+            if not agent_gone or "has changed" in log:
                 raise Failure(f"pmlogger has ended:\n{log[-1000:]}")
             self.process = self.start()
 
