@@ -150,10 +150,14 @@ static struct survey survey_site(const struct row *row, size_t site, const struc
 /* Whether every term has run at the site since the count was zero. */
 static bool has_run(const struct row *row, size_t site, const struct survey *seen)
 {
+    const struct subject *subject = row->lane->subject;
+    /* A cgroup or process may not run again after a regrouping, so the old group's turn counts. */
+    bool host = subject->cgroup == NULL && subject->process == NULL;
+
     for (size_t t = 0; t < row->part->term_count; t++) {
         const struct feed *feed = row->slots[t]->spots[site].feed;
 
-        if (feed == NULL || feed->running == 0)
+        if (feed == NULL || (host && feed->running == 0))
             return false;
     }
     return seen->running != row->cells[site].running;
