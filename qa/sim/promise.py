@@ -40,6 +40,7 @@ class Run:
         self.troubles: set[str] = set()
         self.time = self.calm_at = self.held_until = self.blur = self.busy = 0.0
         self.idle_since = math.inf
+        self.was_refused = False
         self.stats: dict[str, int] = {}
         self.online: set[str] = set()
 
@@ -188,6 +189,7 @@ class Run:
         fault = self.random.choice(
             ["open EMFILE", "open ENOMEM", "open EBUSY", "open EACCES", "read EIO", "ioctl EIO", ""]
         )
+        self.was_refused |= fault == "open EACCES"
         count, after = self.random.choice([1, 1, 3, "all"]), self.random.randrange(8)
         return f"fail {fault} {count} {after}" if fault else "slow open 2ms"
 
@@ -254,6 +256,10 @@ class Run:
         if "fault" in self.troubles:
             self.do(self.step_fault())
         self.do("advance 40")
+        if self.was_refused and self.enabled:
+            # What the kernel has forbidden is tried again at a fetch, not by a timer.
+            self.root.totals(sorted(self.enabled))
+            self.do("")
         got = self.do("advance 2")
         for event in sorted(self.enabled) if self.always_serves else ():
             if isinstance(got["system." + event], Missing):
