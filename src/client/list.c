@@ -19,7 +19,8 @@ struct search {
 };
 
 enum {
-    NAME_WIDTH = 32
+    NAME_WIDTH = 32,
+    BATCH = 256,
 };
 
 /* Presets, then generic events, then the rest. */
@@ -44,7 +45,21 @@ static void add_all(struct words *names, const struct words *more)
         words_add(names, more->items[i], strlen(more->items[i]));
 }
 
-/* Sorted, and with repeats. */
+static void sort_and_drop_repeats(struct words *names)
+{
+    size_t kept = 0;
+
+    if (names->count > 0)
+        qsort(names->items, names->count, sizeof(char *), by_rank_and_name);
+    for (size_t i = 0; i < names->count; i++) {
+        if (kept > 0 && strcmp(names->items[kept - 1], names->items[i]) == 0)
+            free(names->items[i]);
+        else
+            names->items[kept++] = names->items[i];
+    }
+    names->count = kept;
+}
+
 static void gather(const struct search *search, struct words *names)
 {
     add_all(names, &search->events.countable);
@@ -54,8 +69,7 @@ static void gather(const struct search *search, struct words *names)
         events_walk(names, "system", search->events.tables.items[i]);
     if (search->spelled != NULL)
         words_add(names, search->spelled, strlen(search->spelled));
-    if (names->count > 0)
-        qsort(names->items, names->count, sizeof(char *), by_rank_and_name);
+    sort_and_drop_repeats(names);
 }
 
 /* To free(); empty if there is none. */
@@ -138,21 +152,34 @@ static void print_event(struct search *search, const char *name, pmID id, const 
     free(help);
 }
 
-static void consider(struct search *search, const char *name)
+static void consider(struct search *search, const char *name, pmID id)
 {
-    struct metric metric;
-    int status = event_metric("system", IN_BOTH, name, &metric);
-
-    if (status < 0)
-        die("cannot look up papi.system.%s: %s", name, pmErrStr(status));
-
-    char *summary = help_text(metric.id, PM_TEXT_ONELINE);
+    char *summary = help_text(id, PM_TEXT_ONELINE);
 
     cut_at(summary, ", for the host");
     if (spelling_matches(search->pattern, name) || spelling_matches(search->pattern, summary) ||
         (search->spelled != NULL && strcmp(search->spelled, name) == 0))
-        print_event(search, name, metric.id, summary);
+        print_event(search, name, id, summary);
     free(summary);
+}
+
+/* Looks the names up together: a big host has thousands, and each request waits for pmcd. */
+static void consider_batch(struct search *search, char *const *names, size_t count)
+{
+    char *metrics[BATCH];
+    pmID ids[BATCH];
+
+    for (size_t i = 0; i < count; i++)
+        metrics[i] = formatted("papi.system.%s", names[i]);
+
+    int status = pmLookupName((int)count, (const char **)metrics, ids);
+
+    for (size_t i = 0; i < count; i++) {
+        if (status < 0 || ids[i] == PM_ID_NULL)
+            die("cannot look up %s: %s", metrics[i], pmErrStr(status < 0 ? status : PM_ERR_NAME));
+        consider(search, names[i], ids[i]);
+        free(metrics[i]);
+    }
 }
 
 static int is_ours(int option, pmOptions *options)
@@ -200,9 +227,8 @@ int run_list(int argc, char **argv)
     events_load(&search.events);
     search.spelled = events_find(&search.events, search.pattern, &mode);
     gather(&search, &names);
-    for (size_t i = 0; i < names.count; i++)
-        if (i == 0 || strcmp(names.items[i - 1], names.items[i]) != 0)
-            consider(&search, names.items[i]);
+    for (size_t i = 0; i < names.count; i += BATCH)
+        consider_batch(&search, names.items + i, names.count - i < BATCH ? names.count - i : BATCH);
     if (search.notes.count > 0)
         putchar('\n');
     print_notes(stdout, &search.notes);

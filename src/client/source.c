@@ -49,6 +49,11 @@ void source_open(pmOptions *options)
 void source_close(pmOptions *options)
 {
     pmDestroyContext(context);
+    /* pmFreeOptions() frees the array, but not the names in it. */
+    for (int i = 0; i < options->narchives; i++) {
+        free(options->archives[i]);
+        options->archives[i] = NULL;
+    }
     pmFreeOptions(options);
 }
 
