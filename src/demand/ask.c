@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "demand/demand.h"
+#include "demand/lease.h"
 #include "demand/notes.h"
 #include "demand/process_targets.h"
 #include "demand/report.h"
@@ -55,7 +56,7 @@ static void demote_recent_starts(const struct request *request)
         struct watch *watch = watches->items[i];
 
         if (!watch->topic->enabled && watch->holder_count == 1 &&
-            watch->target->scope != SCOPE_PROCESS && watch_is_held_by(watch, request->client) &&
+            watch->target->scope != SCOPE_PROCESS && lease_is_held_by(watch, request->client) &&
             watch->started_at + SWEEP_ONSET > request->fresh.now &&
             map_get(&request->client->found_idle, (uintptr_t)watch->topic) != NULL)
             watch_set_sweep(watch, true);
@@ -184,8 +185,8 @@ static void renew_leases(const struct request *request)
 
         /* A sweep keeps nothing alive but what it started. */
         if (watch != NULL && request->asks[i].may_start &&
-            (!client->sweeping || watch->sweep || watch_is_held_by(watch, client)))
-            newcomer |= watch_renew(watch, client, request->fresh.now);
+            (!client->sweeping || watch->sweep || lease_is_held_by(watch, client)))
+            newcomer |= lease_renew(watch, client, request->fresh.now);
     }
     for (size_t i = 0; newcomer && !client->sweeping && request->count > 1 && i < request->count;
          i++) {
@@ -279,7 +280,7 @@ void demand_ask(struct client *client, struct ask *asks, size_t count, uint64_t 
 void demand_forget_client(struct client *client)
 {
     if (client->holds)
-        watches_release(client);
+        leases_release(client);
     map_clear(&client->found_idle);
     map_clear(&client->fetches);
 }

@@ -13,6 +13,7 @@
 #include "catalog/catalog.h"
 #include "demand/arrange.h"
 #include "demand/demand.h"
+#include "demand/lease.h"
 #include "demand/notes.h"
 #include "demand/process_targets.h"
 #include "demand/suspend.h"
@@ -114,7 +115,7 @@ static void take_back(struct topic *topic, int error, const char *reason)
         if (watch->topic == topic && watch->holder_count == 0)
             watch_remove(watch);
     }
-    watches_review_leases();
+    leases_review();
 }
 
 static void keep_together(struct topic *topic, uint64_t party)
@@ -377,7 +378,7 @@ void control_configure(void)
             log_warning("%s:%d: %s: %s", config->path, entry->line, entry->text, why.text);
     }
     /* What the file no longer lists stops, unless a client's lease still holds it. */
-    watches_review_leases();
+    leases_review();
     list_clear(&fresh);
 }
 

@@ -7,12 +7,11 @@
 #include "base/memory.h"
 #include "demand/arrange.h"
 #include "demand/demand.h"
+#include "demand/lease.h"
 #include "demand/room.h"
 #include "demand/suspend.h"
 #include "demand/topic.h"
 
-#define CONNECTED_LEASE (3600 * SECOND)
-#define SWEEP_LEASE (30 * SECOND)
 #define RETRY_PAUSE (10 * SECOND)
 
 static struct list watches;
@@ -21,7 +20,6 @@ static struct list settling; /* and those that have not had a value yet */
 static size_t counting[SCOPE_COUNT];
 static size_t sweep_cost;
 
-static struct timer lease_timer = {.fire = watches_review_leases};
 static struct timer retry_timer = {.fire = watches_resume};
 
 const struct list *watches_all(void)
@@ -90,7 +88,7 @@ void watch_set_sweep(struct watch *watch, bool sweep)
         sweep_cost -= watch->cost;
     }
     arrange_touch(watch->target, watch->topic->event);
-    timer_set_by(&lease_timer, watch_expiry(watch));
+    lease_schedule(watch);
 }
 
 void watch_await(struct watch *watch)
@@ -132,7 +130,7 @@ int watch_start(struct target *target, struct topic *topic, bool sweep, struct r
         arrange_touch(target, topic->event);
     }
     watch_set_sweep(watch, sweep);
-    timer_set_by(&lease_timer, watch_expiry(watch));
+    lease_schedule(watch);
     return 0;
 }
 
@@ -227,41 +225,12 @@ void watch_remove(struct watch *watch)
     list_remove(&watch->target->watches, watch);
     list_remove(&watches, watch);
     if (watches.count == 0) {
-        timer_set(&lease_timer, NEVER);
+        leases_review();
         timer_set(&retry_timer, NEVER);
     }
     free(watch->holders);
     free(watch->reason);
     free(watch);
-}
-
-static struct holder *holder_of(const struct watch *watch, const struct client *client)
-{
-    for (size_t i = 0; i < watch->holder_count; i++) {
-        if (watch->holders[i].client == client)
-            return &watch->holders[i];
-    }
-    return NULL;
-}
-
-bool watch_is_held_by(const struct watch *watch, const struct client *client)
-{
-    return holder_of(watch, client) != NULL;
-}
-
-bool watch_renew(struct watch *watch, struct client *client, uint64_t now)
-{
-    struct holder *holder = holder_of(watch, client);
-
-    watch->asked_at = now;
-    if (holder != NULL) {
-        holder->asked_at = now;
-        return false;
-    }
-    watch->holders = mem_resize(watch->holders, watch->holder_count + 1, sizeof(*holder));
-    watch->holders[watch->holder_count++] = (struct holder){client, now};
-    client->holds = true;
-    return true;
 }
 
 void watch_join_party(struct watch *watch, uint64_t party)
@@ -275,50 +244,6 @@ void watch_join_party(struct watch *watch, uint64_t party)
 
         if (lane->pmu->general > 0 && lane->layouts.count > 1)
             arrange_touch(watch->target, event);
-    }
-}
-
-uint64_t watch_expiry(const struct watch *watch)
-{
-    uint64_t expiry = watch->asked_at != 0 ? watch->asked_at + demand.auto_enable * SECOND : 0;
-
-    if (watch->topic->enabled || watch->target->ended)
-        return NEVER;
-    if (watch->sweep && watch_competes_for(watch, NULL))
-        return expiry < watch->started_at + SWEEP_LEASE ? expiry : watch->started_at + SWEEP_LEASE;
-    for (size_t i = 0; !demand.auto_enable_given && i < watch->holder_count; i++) {
-        if (watch->holders[i].asked_at + CONNECTED_LEASE > expiry)
-            expiry = watch->holders[i].asked_at + CONNECTED_LEASE;
-    }
-    return expiry;
-}
-
-void watches_review_leases(void)
-{
-    uint64_t now = clock_now();
-    uint64_t next = NEVER;
-
-    for (size_t i = watches.count; i-- > 0;) {
-        uint64_t expiry = watch_expiry(watches.items[i]);
-
-        if (expiry <= now)
-            watch_remove(watches.items[i]);
-        else if (expiry < next)
-            next = expiry;
-    }
-    timer_set(&lease_timer, next);
-}
-
-void watches_release(const struct client *client)
-{
-    for (size_t i = 0; i < watches.count; i++) {
-        struct watch *watch = watches.items[i];
-        struct holder *holder = holder_of(watch, client);
-
-        if (holder != NULL) {
-            *holder = watch->holders[--watch->holder_count];
-            timer_set_by(&lease_timer, watch_expiry(watch));
-        }
     }
 }
 
@@ -391,7 +316,7 @@ void watches_fit_settings(void)
                 watch_fail(watch, error, why.text);
         }
     }
-    watches_review_leases();
+    leases_review();
     watches_resume();
 }
 

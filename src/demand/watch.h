@@ -1,4 +1,4 @@
-/* A watch's life: started if there is room, held by leases, and removed when they run out. */
+/* A watch's life: started if there is room, stopped when it must give way, and removed. */
 #ifndef DEMAND_WATCH_H
 #define DEMAND_WATCH_H
 
@@ -20,12 +20,7 @@ void watch_remove(struct watch *watch);
 /* Keeps it on the list of those that the loop looks after until they have a first value. */
 void watch_await(struct watch *watch);
 
-/* Renews the lease.  True if the client was not a holder before. */
-bool watch_renew(struct watch *watch, struct client *client, uint64_t now);
-bool watch_is_held_by(const struct watch *watch, const struct client *client);
 void watch_join_party(struct watch *watch, uint64_t party);
-/* When it will be removed, if nobody asks again; NEVER if it is enabled. */
-uint64_t watch_expiry(const struct watch *watch);
 
 /* Every watch, the oldest first. */
 const struct list *watches_all(void);
@@ -34,9 +29,6 @@ size_t watches_sweep_cost(void);
 bool watches_settling(void);
 /* Reads the new ones.  True while one of them is open but has not had its first turn. */
 bool watches_prove(void);
-void watches_release(const struct client *client);
-/* Works out anew when leases end, as after a change of `auto_enable`. */
-void watches_review_leases(void);
 void watches_make_sweeps_give_way(void);
 /* Drops the newest hardware event of a sweep on the lane.  False if there is none. */
 bool watches_evict_sweep(const struct lane *lane);

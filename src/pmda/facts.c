@@ -9,6 +9,7 @@
 #include "catalog/catalog.h"
 #include "catalog/ids.h"
 #include "demand/demand.h"
+#include "demand/lease.h"
 #include "demand/report.h"
 #include "demand/room.h"
 #include "demand/suspend.h"
@@ -37,7 +38,7 @@ static void describe_watch(struct buffer *out, const struct watch *watch)
     const struct event *event = watch->topic->event;
     struct verdict verdict = report_watch(watch, NULL);
 
-    buffer_printf(out, "%s(%lld): ", event->name, seconds_until(watch_expiry(watch)));
+    buffer_printf(out, "%s(%lld): ", event->name, seconds_until(lease_expiry(watch)));
     if (verdict.error < 0 || watch->tally == NULL)
         buffer_printf(out, "%s", verdict.state);
     else if (event->partial)

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "demand/demand.h"
+#include "demand/lease.h"
 #include "demand/report.h"
 #include "demand/topic.h"
 #include "demand/watch.h"
@@ -35,7 +36,7 @@ static bool is_seen(const struct watch *watch, const void *session)
 static bool is_held(const struct watch *watch, const void *session)
 {
     return is_seen(watch, session) &&
-           watch_is_held_by(watch, &((const struct session *)session)->client);
+           lease_is_held_by(watch, &((const struct session *)session)->client);
 }
 
 /* A client that counts some processes is told of those, and not of everybody's. */

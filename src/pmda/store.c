@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "demand/control.h"
 #include "demand/demand.h"
+#include "demand/lease.h"
 #include "demand/process_targets.h"
 #include "demand/saved.h"
 #include "demand/suspend.h"
@@ -45,7 +46,7 @@ int store_auto_enable(struct session *session, const pmAtomValue *value)
     (void)session;
     demand.auto_enable = value->ul;
     demand.auto_enable_given = true;
-    watches_review_leases();
+    leases_review();
     demand_settle(demand_deadline());
     return 0;
 }
