@@ -21,7 +21,7 @@ both-places = $(foreach place,$(PCP_SYSCONF_DIR) $(PCP_VAR_DIR)/config,$(addpref
 all qa-programs: $(DERIVED_METRICS)
 $(DERIVED_METRICS): config/derived/expand.awk config/derived/formulas
 	@mkdir -p $(@D)
-	awk -f $^ >$@
+	awk -v pcp_version=$(PCP_VERSION) -f $^ >$@
 
 install: install-dashboards
 install-dashboards: $(DERIVED_METRICS)

@@ -1,4 +1,5 @@
-# Turns the stanzas of `formulas` into definitions for pmLoadDerivedConfig(3).
+# Turns the stanzas of `formulas` into definitions for pmLoadDerivedConfig(3), in the syntax of the
+# PCP whose version is in the variable pcp_version.
 #
 # A plain delta(a) / delta(b) gives wrong numbers in three ways, so each definition is multiplied
 # by a guard that is 1 for a sound interval and NaN for any other:
@@ -55,10 +56,21 @@ function value(scope,    words, n, i, text) {
     return (times != "" ? times " * " : "") text
 }
 
+# PCP 7 has clients print an error for each definition that lacks an operand, unless it asks first.
+function if_defined(scope, expression,    words, n, i, test) {
+    if (pcp_version + 0 < 7)
+        return expression
+    n = split(count (per == "second" ? "" : " / " per), words, " ")
+    test = operand("defined", scope, words[1])
+    for (i = 3; i <= n; i += 2)
+        test = test " && " operand("defined", scope, words[i])
+    return "(" test ") ? (" expression ") : novalue(type=double)"
+}
+
 function define(scope,    metric, formula) {
     metric = "papi.derived." scope "." name
     formula = (times != "" ? times " * " : "") (count ~ / / ? "(" count ")" : count)
-    printf "\n%s = %s * %s\n", metric, guard(scope), value(scope)
+    printf "\n%s = %s\n", metric, if_defined(scope, guard(scope) " * " value(scope))
     printf "%s(oneline) = %s%s\n", metric, title, SCOPE_TITLE[scope]
     printf "%s(helptext) = '\\\n", metric
     printf "%s per %s since the previous sample, from the counters under papi.%s.\n%s",
