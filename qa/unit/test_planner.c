@@ -109,7 +109,7 @@ TEST(every_group_fits_and_the_first_bundle_is_whole)
         struct bundle bundles[4];
         struct plan_request request = request_of(2 + roll(MOST - 1), 2 + (unsigned)roll(7));
 
-        for (size_t i = 0; i < request.count; i++)
+        for (size_t i = 0; i < MOST; i++)
             fixed[i] = roll(4) == 0 ? (uint8_t)(1 + roll(3)) : 0;
         for (size_t i = 0; i < 4; i++) {
             pairs[i][0] = roll(request.count);
