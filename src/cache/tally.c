@@ -211,7 +211,8 @@ static void scale_across_cores(struct tally *tally, struct summary *summary)
     struct meter *meter = tally->across_cores;
     uint64_t before = meter->total;
 
-    summary->all.enabled /= tally->row_count;
+    if (tally->row_count > 1)
+        summary->all.enabled /= tally->row_count;
     if (summary->all.running > summary->all.enabled)
         summary->all.running = summary->all.enabled;
     meter_add(meter, summary->growth, summary->all.enabled, summary->all.running);
