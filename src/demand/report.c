@@ -113,6 +113,8 @@ static void add_watch(const struct watch *watch, struct report *report)
     report->starts += watch->starts;
     report->time_enabled += watch->time_enabled + (watch->tally ? watch->tally->enabled : 0);
     report->time_running += watch->time_running + (watch->tally ? watch->tally->running : 0);
+    report->past_enabled += watch->final ? 0 : watch->time_enabled;
+    report->past_running += watch->final ? 0 : watch->time_running;
     if (watch->holder_count > report->holders)
         report->holders = (uint32_t)watch->holder_count;
 }
@@ -125,7 +127,9 @@ void report_topic(const struct topic *topic, watch_filter *filter, const void *c
     *report = (struct report){.engine = "",
                               .starts = topic->starts,
                               .time_enabled = topic->time_enabled,
-                              .time_running = topic->time_running};
+                              .time_running = topic->time_running,
+                              .past_enabled = topic->time_enabled,
+                              .past_running = topic->time_running};
     for (size_t i = 0; topic->watches > 0 && i < targets->count; i++) {
         const struct watch *watch = watch_find(targets->items[i], topic);
 

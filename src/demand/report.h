@@ -17,6 +17,9 @@ struct report {
     uint64_t starts;
     uint64_t time_enabled;
     uint64_t time_running;
+    /* The part of those times that is from runs that have ended. */
+    uint64_t past_enabled;
+    uint64_t past_running;
     uint32_t holders;
 };
 

@@ -148,10 +148,10 @@ void trouble_take_failure(const struct failure *failure)
     bool may_pass = lane->error == -EBUSY || lane->error == -EMFILE;
     struct reason why;
 
+    if (lane->subject->process != NULL && take_process_failure(failure, slot))
+        return;
     if (failure->layout.engine == ENGINE_PAPI) {
         take_papi_failure(failure);
-    } else if (lane->subject->process != NULL && take_process_failure(failure, slot)) {
-        return;
     } else if (cgroup != NULL && failure->error == -ENOENT) {
         int error = cgroup_explain_missing(cgroup, &why);
 

@@ -138,7 +138,7 @@ static pmValueSet *by_node(const struct query *query, const struct tally *tally)
 
             if (!row->cells[site].used)
                 continue;
-            if (node >= count) {
+            if (nodes == NULL || node >= count) {
                 nodes = mem_extend(nodes, count, node + 1, sizeof(*nodes));
                 count = node + 1;
             }

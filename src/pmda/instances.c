@@ -104,7 +104,7 @@ static char *box_name(const struct pmu *pmu, const struct sites *sites, size_t s
 
     for (size_t i = 0; i < sites->count; i++) {
         all += sites->items[i].place.socket == socket;
-        before += sites->items[i].place.socket == socket && i < site;
+        before += i < site && sites->items[i].place.socket == socket;
     }
     return all > 1 ? mem_printf("socket%d.%s.%zu", socket, pmu->name, before)
                    : mem_printf("socket%d.%s", socket, pmu->name);

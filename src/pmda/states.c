@@ -147,7 +147,8 @@ static void write_coverage(const struct query *query, pmValueSet *set, int insta
         return;
     if (last == NULL) {
         last = mem_alloc(1, sizeof(*last));
-        last->coverage = -1;
+        /* A first answer is of the run that the client's values come from. */
+        *last = (struct last_coverage){report->past_enabled, report->past_running, -1};
         map_put(known, (uint64_t)instance + 1, last);
     }
     /* The times of processes leave with them. */

@@ -149,8 +149,11 @@ static int apply_store(struct session *session, const pmValueSet *set)
     const struct fixed *metric = fixed_by_pmid(set->pmid);
     const pmValue *value = &set->vlist[0];
 
-    if (metric->kind != KIND_TEXT)
-        return metric->store(session, &(pmAtomValue){.ul = (uint32_t)value->value.lval});
+    if (metric->kind != KIND_TEXT) {
+        pmAtomValue number = {.ul = (uint32_t)value->value.lval};
+
+        return metric->store(session, &number);
+    }
 
     char *text = mem_strndup((const char *)value->value.pval + PM_VAL_HDR_SIZE,
                              (size_t)value->value.pval->vlen - PM_VAL_HDR_SIZE);
