@@ -293,7 +293,7 @@ enum tally_state tally_update(struct tally *tally, const struct freshness *fresh
                 update_cell(tally, row, site, fresh, &summary);
         }
     }
-    if (tally->across_cores != NULL && tally->row_count > 0)
+    if (tally->across_cores != NULL)
         scale_across_cores(tally, &summary);
     /* Until it first has a zero, the times are those of other events that share its counters. */
     if (tally->epoch != 0) {
