@@ -24,7 +24,8 @@ class Moment:
     online: set[str]
     lag: float  # the seconds by which an estimate may be behind or ahead just now
     blur: float  # seconds so far in which estimates cannot be expected to be right
-    busy: float  # seconds so far that have passed inside requests
+    began: float  # seconds that had passed inside requests before this moment's own
+    busy: float  # and with it
 
 
 @dataclass
@@ -66,7 +67,7 @@ class Oracle:
             return
         then = before.moment
         rise, true_rise = value - before.value, truth - then.truth[event][where]
-        slack = now.busy - then.busy
+        slack = now.busy - then.began
         allowed = peak * (slack + now.lag + then.lag + now.blur - then.blur)
         figures = f"{event} {where} went from {before.value} to {value}, truly by {true_rise}"
         Oracle.compared += 1

@@ -61,6 +61,7 @@ class Run:
         asked = ";".join(question for _, question, _ in self.questions)
         *answers, self.stats = sim.tables(f"{commands};advance 0;{asked};stats")
         before, self.time = self.time, self.stats["now"] / 1e9
+        began = self.busy
         if "advance" not in commands:
             self.busy += self.time - before
         if self.troubles:
@@ -71,7 +72,7 @@ class Run:
             for where, count in counts.items():
                 truth[event][where] = truth[event].get(where, 0) + weight * count
         lag = STARVING if self.time < self.calm_at else ROUND + EXACT
-        return Moment(truth, set(self.online), lag, self.blur, self.busy)
+        return Moment(truth, set(self.online), lag, self.blur, began, self.busy)
 
     def some_events(self) -> list[str]:
         return self.random.sample(self.events, self.random.randint(1, len(self.events)))
@@ -200,6 +201,7 @@ class Run:
 
     def inspect(self) -> dict[str, Any]:
         got = self.fetch(self.witness, self.events, ["event.coverage"])
+        self.now = self.look("")  # the fetch itself may have waited for a turn
         self.log[-1] += f"    -> {[got['system.' + event] for event in self.events]}"
         covered = set()
         for event in self.events:
@@ -228,7 +230,7 @@ class Run:
 
     def do(self, commands: str) -> dict[str, Any]:
         self.log.append(f"at {self.time:.6f}: {commands}")
-        self.now = self.look(commands)
+        self.look(commands)
         return self.inspect()
 
     def play(self) -> None:
