@@ -7,6 +7,8 @@ LINT_SHELL = $(shell awk 'FNR == 1 && /^#(!.*sh$$| shellcheck)/ { print FILENAME
 LINT_PYTHON = $(filter %.py,$(LINT_FILES))
 LINT_MAN = $(filter man/%,$(LINT_FILES))
 LINTS := lint-format lint-layers lint-shell lint-man lint-python lint-cppcheck lint-tidy
+# How far the analyzer follows each function.  Its own 225000 takes four minutes on two cores.
+ANALYZER_NODES ?= 30000
 EACH = xargs -r -P $(shell nproc)
 
 .PHONY: lint lint-packages $(LINTS)
@@ -40,4 +42,4 @@ lint-cppcheck:
 
 lint-tidy:
 	@printf '%s\n' $(LINT_C) | $(EACH) -I FILE clang-tidy --quiet FILE -- $(SOURCE_FLAGS) \
-	    -fno-caret-diagnostics
+	    -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)

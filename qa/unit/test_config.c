@@ -278,6 +278,7 @@ TEST(the_shipped_file_shows_every_key_with_its_default)
     size_t keys = 0;
 
     assert_non_null(shipped);
+    buffer_printf(&text, "%s", "");
     while (fgets(line, sizeof(line), shipped) != NULL) {
         bool key = line[0] == '#' && isalpha((unsigned char)line[1]);
 
