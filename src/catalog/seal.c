@@ -176,6 +176,11 @@ static void probe_parts(struct draft *draft, bool *settled)
         struct device *core = devices_cores()->items[i];
         int refusal = probe_device(draft, core, settled);
 
+        /* Not being allowed says nothing of what this kind of core has, and may pass. */
+        if (refusal < 0 && refusal != -EOPNOTSUPP) {
+            draft->event.error = refusal;
+            return;
+        }
         if (refusal < 0) {
             error = refusal;
             draft_drop(draft, core);

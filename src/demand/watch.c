@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <pcp/pmapi.h>
+
 #include "base/memory.h"
 #include "demand/arrange.h"
 #include "demand/demand.h"
@@ -202,12 +204,13 @@ void watch_stop(struct watch *watch)
 void watch_fail(struct watch *watch, int error, const char *reason)
 {
     char *copy = mem_strdup(reason);
+    bool may_pass = error == -EBUSY || error == -EMFILE || error == PM_ERR_PERMISSION;
 
     watch_stop(watch);
     free(watch->reason);
     watch->reason = copy;
     watch->error = error;
-    if (watch->topic->enabled && (error == -EBUSY || error == -EMFILE) && !suspend_is_on(NULL))
+    if (watch->topic->enabled && may_pass && !suspend_is_on(NULL))
         timer_set_by(&retry_timer, clock_now() + RETRY_PAUSE);
 }
 
@@ -262,7 +265,9 @@ bool watches_prove(void)
         enum tally_state state = tally_update(watch->tally, &fresh);
 
         watch->counted |= state == TALLY_COUNTING;
-        unproven |= state == TALLY_UNPROVEN;
+        /* An idle cgroup or process gets no turn, however long a fetch waits for it. */
+        unproven |= state == TALLY_UNPROVEN &&
+                    (watch->target->scope == SCOPE_HOST || fresh.now < watch->started_at + SECOND);
         if (state != TALLY_UNPROVEN && state != TALLY_OPENING) {
             watch->settling = false;
             list_remove_at(&settling, i);
