@@ -69,6 +69,11 @@ TEST(a_sliver_of_a_turn_is_not_scaled_up)
 
     meter_add(&meter, 5000, 8 * MILLISECOND, MICROSECOND);
     assert_int_equal(meter.total, 5000);
+
+    meter = (struct meter){0};
+    meter_add(&meter, 5000, 700 * MILLISECOND, 500 * MICROSECOND);
+    assert_int_equal(meter.total, 5000);
+    assert_true(meter_is_late(&meter));
 }
 
 /* A steady rate, read at random moments of a random rotation. */

@@ -8,7 +8,7 @@
 #define LEAST_SAMPLE (200 * MICROSECOND)
 
 enum {
-    LARGEST_SCALE = 500 /* of a second or more: beyond this an estimate is a guess */
+    LARGEST_SCALE = 500 /* beyond this an estimate is a guess */
 };
 
 static uint64_t scale(uint64_t count, uint64_t numerator, uint64_t denominator)
@@ -42,10 +42,13 @@ void meter_add(struct meter *meter, uint64_t count, uint64_t enabled, uint64_t r
 
     meter->sample_count += count;
     meter->sample_time += running;
-    if (meter->missed >= STARVED_AFTER && meter->missed / LARGEST_SCALE > meter->sample_time) {
+
+    bool too_thin = meter->missed / LARGEST_SCALE > meter->sample_time;
+
+    if (too_thin && meter->missed >= STARVED_AFTER) {
         meter_break(meter);
         meter->starved = true;
-    } else if (meter->sample_time >= LEAST_SAMPLE) {
+    } else if (!too_thin && meter->sample_time >= LEAST_SAMPLE) {
         meter->total += scale(meter->sample_count, meter->missed, meter->sample_time);
         forget_sample(meter);
     }

@@ -303,7 +303,7 @@ static bool work_on_site(struct lane *lane, size_t site, struct failure *attempt
         if (lane->sites != NULL)
             sites_rescan();
         /* Counters that open and cannot be read would otherwise be reopened without a pause. */
-        if (losses > 1)
+        if (losses > 1 && lane->layouts.count > 0)
             rest(lane, losses - 2, -EIO, "its counters open, but cannot be read");
         return false;
     }
