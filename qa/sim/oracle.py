@@ -46,7 +46,7 @@ class Oracle:
         """`exact`: the agent says that since the last fetch it has not had to estimate."""
         values = {} if isinstance(cpus, Missing) else dict(cpus)
         if values and values.keys() != now.online:
-            raise Broken(f"1: {event} has instances {list(values)}, online are {now.online}")
+            raise Broken(f"1: {event} has instances {list(values)}, online are {sorted(now.online)}")
         if not isinstance(total, Missing):
             values["total"] = total
         for where in self.peaks[event]:

@@ -413,6 +413,10 @@ static void follow_site(struct lane *lane, size_t index, const struct cpuset *no
     if (site->present == station->present && (box || (noticed != NULL && !heard)))
         return;
     retire_all(lane, index);
+    /* It may leave again before we could reopen it.  A notice explains counters that just froze. */
+    station->unnoticed &= lane->failures > 0;
+    if (station->present)
+        account_for_blindness(lane, index);
     lane_set_present(lane, index, site->present);
     station->unnoticed = site->present && !heard;
     station->back_since = site->present ? clock_now() : 0;
