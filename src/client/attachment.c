@@ -1,70 +1,151 @@
 #include "client/attachment.h"
 
 #include "base/memory.h"
+#include "base/protocol.h"
 #include "base/text.h"
 #include "client/events.h"
-#include "client/failure.h"
 
-static int store_pid(const char *metric, pid_t pid)
+static struct list opened;
+
+static char *find_scope(struct attachment *attachment, const char *exited)
 {
-    char text[16];
+    int status = metric_find(exited, &attachment->exited);
+    bool is_first = true;
 
-    snprintf(text, sizeof text, "%d", (int)pid);
-    return context_store(metric, text);
+    if (status < 0)
+        return mem_printf("cannot look up %s: %s", exited, pmErrStr(status));
+    for (size_t i = 0; i < opened.count; i++)
+        is_first &= ((struct attachment *)opened.items[i])->exited.id != attachment->exited.id;
+    if (is_first)
+        pmDelProfile(attachment->exited.desc.indom, 0, NULL);
+    list_append(&opened, attachment);
+    return NULL;
 }
 
-void attachment_open(struct attachment *attachment, pid_t pid)
+/* Of one instance, or with PM_IN_NULL of any. */
+static bool is_running(const struct metric *exited, int instance)
 {
-    int id = pid;
-    char *instance;
+    pmID id = exited->id;
+    pmResult *result;
+    bool running = false;
 
-    *attachment = (struct attachment){.pid = pid};
+    if (pmFetch(1, &id, &result) < 0)
+        return false;
+    for (int i = 0; i < result->vset[0]->numval; i++) {
+        long double flag = 1;
 
-    int status = metric_find("papi.proc.exited", &attachment->exited);
-
-    if (status < 0)
-        die("cannot look up papi.proc.exited: %s", pmErrStr(status));
-    pmDelProfile(attachment->exited.desc.indom, 0, NULL);
-    pmAddProfile(attachment->exited.desc.indom, 1, &id);
-    attachment->ours = attachment_has_ended(attachment);
-    status = attachment->ours ? store_pid("papi.control.attach", pid) : 0;
-    if (status < 0) {
-        char store[32];
-
-        snprintf(store, sizeof store, "store.%d", id);
-        attachment->name = event_reason(store, status);
-        die("cannot attach to process %d: %s", id, attachment->name);
+        metric_number_at(exited, result->vset[0], i, &flag);
+        running |= flag == 0 &&
+                   (instance == (int)PM_IN_NULL || result->vset[0]->vlist[i].inst == instance);
     }
-    status = pmNameInDom(attachment->exited.desc.indom, id, &instance);
+    pmFreeResult(result);
+    return running;
+}
+
+/* Takes `entry`. */
+static char *attach(struct attachment *attachment, char *entry, const char *what)
+{
+    int status = context_store("papi.control.attach", entry);
+
+    if (status == 0) {
+        attachment->entry = entry;
+        return NULL;
+    }
+
+    char *refusal = mem_printf("store.%s", entry);
+    char *reason = event_reason(refusal, status);
+    char *failure = mem_printf("cannot attach to %s: %s", what, reason);
+
+    free(reason);
+    free(refusal);
+    free(entry);
+    return failure;
+}
+
+char *attachment_open_task(struct attachment *attachment, int instance)
+{
+    bool is_thread = instance & THREAD_INSTANCE;
+    int id = instance & ~THREAD_INSTANCE;
+    char what[32];
+    char *name;
+
+    *attachment = (struct attachment){.instance = instance};
+    snprintf(what, sizeof what, "%s %d", is_thread ? "thread" : "process", id);
+
+    char *failure = find_scope(attachment, "papi.proc.exited");
+
+    if (failure != NULL)
+        return failure;
+    pmAddProfile(attachment->exited.desc.indom, 1, &instance);
+    if (!is_running(&attachment->exited, instance))
+        failure =
+            attach(attachment,
+                   is_thread ? mem_printf("%c%d", THREAD_MARK, id) : mem_printf("%d", id), what);
+    if (failure != NULL)
+        return failure;
+
+    int status = pmNameInDom(attachment->exited.desc.indom, instance, &name);
+
     if (status < 0)
-        die("process %d was attached, but is no instance of papi.proc: %s", id, pmErrStr(status));
+        return mem_printf("%s was attached, but is no instance of papi.proc: %s", what,
+                          pmErrStr(status));
 
     /* The instance is "PID NAME", with \ooo for what an instance's name cannot hold. */
-    const char *space = strchr(instance, ' ');
+    const char *space = strchr(name, ' ');
 
     attachment->name = mem_strdup(space != NULL ? space + 1 : "");
     text_unescape(attachment->name);
-    free(instance);
+    free(name);
+    return NULL;
 }
 
-bool attachment_has_ended(const struct attachment *attachment)
+/* The name of its instance, with what would split a store's list escaped too.  To free(). */
+static char *entry_of(const char *name)
 {
-    pmID id = attachment->exited.id;
-    pmResult *result;
-    long double exited = 1;
+    size_t size = 4 * strlen(name) + 1;
+    char *entry = mem_alloc(size, 1);
 
-    if (pmFetch(1, &id, &result) >= 0) {
-        metric_number(&attachment->exited, result->vset[0], attachment->pid, &exited);
-        pmFreeResult(result);
+    text_escape(entry, size, name, ",\"'");
+    return entry;
+}
+
+char *attachment_open_cgroup(struct attachment *attachment, const char *path)
+{
+    *attachment = (struct attachment){0};
+
+    char *failure = find_scope(attachment, "papi.cgroup.exited");
+    char *name = text_instance_name(path);
+
+    attachment->instance = metric_instance(&attachment->exited, name);
+    if (failure == NULL && attachment->instance >= 0)
+        pmAddProfile(attachment->exited.desc.indom, 1, &attachment->instance);
+    if (failure == NULL &&
+        (attachment->instance < 0 || !is_running(&attachment->exited, attachment->instance))) {
+        failure = attach(attachment, entry_of(name), path);
+        attachment->instance = metric_instance(&attachment->exited, name);
+        pmAddProfile(attachment->exited.desc.indom, 1, &attachment->instance);
     }
-    return exited > 0;
+    if (failure == NULL && attachment->instance < 0)
+        failure = mem_printf("%s is no instance of papi.cgroup: %s", path,
+                             pmErrStr(attachment->instance));
+    free(name);
+    return failure;
+}
+
+bool attachments_have_ended(const struct attachment *any)
+{
+    return !is_running(&any->exited, PM_IN_NULL);
 }
 
 void attachment_close(struct attachment *attachment)
 {
-    /* It fails only if the process has been let go already. */
-    if (attachment->ours)
-        store_pid("papi.control.detach", attachment->pid);
+    /* It fails only if it has been let go already. */
+    if (attachment->entry != NULL)
+        context_store("papi.control.detach", attachment->entry);
+    list_remove(&opened, attachment);
+    if (opened.count == 0)
+        list_clear(&opened);
+    free(attachment->entry);
     free(attachment->name);
     *attachment = (struct attachment){0};
 }

@@ -110,6 +110,15 @@ bool context_is_archive(void)
     return archive;
 }
 
+bool context_is_local(const pmOptions *options)
+{
+    const char *host = options->nhosts > 0 ? options->hosts[0] : "local:";
+
+    return options->context != PM_CONTEXT_ARCHIVE &&
+           (strncmp(host, "local:", strlen("local:")) == 0 ||
+            strncmp(host, "unix:", strlen("unix:")) == 0);
+}
+
 int metric_find(const char *name, struct metric *metric)
 {
     int status = pmLookupName(1, &name, &metric->id);
@@ -224,10 +233,22 @@ static int fetch_when_ready(pmID id, pmResult **result)
     return status;
 }
 
+char *metric_fetch_string(const struct metric *metric, int instance)
+{
+    pmResult *result;
+
+    if (fetch_when_ready(metric->id, &result) < 0)
+        return NULL;
+
+    char *text = metric_string(result->vset[0], instance);
+
+    pmFreeResult(result);
+    return text;
+}
+
 char *context_string(const char *name, const char *instance)
 {
     struct metric metric;
-    pmResult *result;
     int id = (int)PM_IN_NULL;
 
     if (metric_find(name, &metric) < 0 || metric.desc.type != PM_TYPE_STRING)
@@ -237,13 +258,7 @@ char *context_string(const char *name, const char *instance)
         if (id < 0)
             return NULL;
     }
-    if (fetch_when_ready(metric.id, &result) < 0)
-        return NULL;
-
-    char *text = metric_string(result->vset[0], id);
-
-    pmFreeResult(result);
-    return text;
+    return metric_fetch_string(&metric, id);
 }
 
 int context_store(const char *name, const char *text)
@@ -251,9 +266,11 @@ int context_store(const char *name, const char *text)
     struct metric metric;
     int status = metric_find(name, &metric);
 
-    if (status < 0)
-        return status;
+    return status < 0 ? status : metric_store(&metric, text);
+}
 
+int metric_store(const struct metric *metric, const char *text)
+{
     size_t size = PM_VAL_HDR_SIZE + strlen(text) + 1;
     /* libpcp pads the block to a whole word in the PDU. */
     pmValueBlock *block = mem_alloc(size + sizeof(pmValueBlock), 1);
@@ -262,11 +279,44 @@ int context_store(const char *name, const char *text)
     block->vlen = size & 0xffffff;
     memcpy((char *)block + PM_VAL_HDR_SIZE, text, strlen(text) + 1);
 
-    pmValueSet set = {.pmid = metric.id, .numval = 1, .valfmt = PM_VAL_SPTR};
+    pmValueSet set = {.pmid = metric->id, .numval = 1, .valfmt = PM_VAL_SPTR};
     pmResult result = {.numpmid = 1, .vset = {&set}};
 
     set.vlist[0] = (pmValue){.inst = (int)PM_IN_NULL, .value.pval = block};
-    status = pmStore(&result);
+
+    int status = pmStore(&result);
+
     free(block);
     return status < 0 ? status : 0;
+}
+
+char *label_text(const pmLabelSet *set, const char *name)
+{
+    for (int i = 0; i < set->nlabels; i++) {
+        const pmLabel *label = &set->labels[i];
+        const char *value = set->json + label->value;
+        size_t quotes = *value == '"';
+
+        if (label->namelen == strlen(name) &&
+            strncmp(set->json + label->name, name, label->namelen) == 0)
+            return mem_strndup(value + quotes, label->valuelen - 2 * quotes);
+    }
+    return NULL;
+}
+
+int label_number(const pmLabelSet *set, const char *name)
+{
+    char *text = label_text(set, name);
+    int number = text != NULL ? (int)strtol(text, NULL, 10) : -1;
+
+    free(text);
+    return number;
+}
+
+void context_reconnect(void)
+{
+    int status = pmReconnectContext(context);
+
+    if (status < 0)
+        die("cannot connect to pmcd again: %s", pmErrStr(status));
 }

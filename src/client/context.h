@@ -27,6 +27,8 @@ void options_check(pmOptions *options);
 void context_open(pmOptions *options);
 void context_close(pmOptions *options);
 bool context_is_archive(void);
+/* Whether the options name the pmcd of this host, by its socket. */
+bool context_is_local(const pmOptions *options);
 
 int metric_find(const char *name, struct metric *metric);
 int metric_instance(const struct metric *metric, const char *name);
@@ -51,5 +53,15 @@ void context_seek(double time);
 /* A string to free(), or NULL.  `instance` is NULL for a metric without instances. */
 char *context_string(const char *name, const char *instance);
 int context_store(const char *name, const char *text);
+/* The same two for a metric that has been found. */
+char *metric_fetch_string(const struct metric *metric, int instance);
+int metric_store(const struct metric *metric, const char *text);
+
+/* A label's value without its quotes, to free(); or NULL. */
+char *label_text(const pmLabelSet *set, const char *name);
+/* -1 if there is none. */
+int label_number(const pmLabelSet *set, const char *name);
+/* Begins anew as another client of the same pmcd, or fails. */
+void context_reconnect(void);
 
 #endif

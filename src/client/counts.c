@@ -1,257 +1,364 @@
 #include "client/counts.h"
 
-#include <assert.h>
-
 #include "base/memory.h"
 #include "client/seconds.h"
-
-#define SCOPE "proc"
 
 /* The agent opens counters in the background when that takes long. */
 static const double PATIENCE = 10;
 static const uint64_t RETRY_PAUSE = 20 * MILLISECOND;
 
-/* Counts are numbered through the rows. */
-static size_t count_total(const struct counts *counts)
+enum purpose {
+    TO_START,
+    TO_POLL,
+    TO_BOUND, /* an interval */
+};
+
+/* What has become of a task or a cgroup.  Only their addresses matter. */
+static char living, ended, forgotten;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `each`
+#define EACH_COUNT(each, counts)                                                                   \
+    for (struct count * each, **at = (struct count **)(counts)->all.items;                         \
+         at != (struct count **)(counts)->all.items + (counts)->all.count && ((each) = *at); at++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+static bool is_in(const struct count *count, const char *scope)
 {
-    return counts->row_count * MODE_COUNT;
+    return strcmp(count->scope, scope) == 0;
 }
 
-static struct count *count_at(const struct counts *counts, size_t index)
+static void look_up(struct count *count)
 {
-    return &counts->rows[index / MODE_COUNT].modes[index % MODE_COUNT];
-}
+    char *name =
+        strncmp(count->name, "component.", strlen("component.")) == 0
+            ? mem_printf("papi.%s", count->name)
+            : mem_printf("papi.%s.%s%s", count->scope, mode_prefix(count->mode), count->name);
+    int error = metric_find(name, &count->metric);
 
-static char *instance_at(const struct counts *counts, size_t index)
-{
-    return event_instance(SCOPE, (enum mode)(index % MODE_COUNT),
-                          counts->rows[index / MODE_COUNT].event);
-}
-
-static bool is_running(const struct count *count)
-{
-    return count->origin == COUNT_FETCHED && count->reason == NULL;
-}
-
-static void ask(struct count_row *row, enum mode mode)
-{
-    struct count *count = &row->modes[mode];
-
-    if (count->origin != COUNT_UNASKED)
-        return;
-    count->origin = COUNT_FETCHED;
-    count->coverage = -1;
-    count->error = event_metric(SCOPE, mode, row->event, &count->metric);
-    if (count->error < 0)
-        count->reason = mem_printf("papi." SCOPE ".%s%s: %s", mode_prefix(mode), row->event,
-                                   pmErrStr(count->error));
+    if (error < 0)
+        count->reason = mem_printf("%s: %s", name, pmErrStr(error));
     else if (count->metric.desc.sem != PM_SEM_COUNTER)
-        count->reason = mem_printf("%s is a level, not a counter", row->event);
+        count->reason = mem_printf("%s is a level, not a counter", count->name);
+    count->dropped = count->reason != NULL;
+    count->error = count->dropped ? -EOPNOTSUPP : 0;
+    free(name);
 }
 
-void counts_add(struct counts *counts, const char *event, enum mode mode)
+struct count *counts_add(struct counts *counts, const char *scope, const struct definition *event)
 {
-    size_t index = 0;
+    const struct count *neighbour = NULL;
 
-    while (index < counts->row_count && strcmp(counts->rows[index].event, event) != 0)
-        index++;
-    if (index == counts->row_count) {
-        counts->rows = mem_resize(counts->rows, ++counts->row_count, sizeof *counts->rows);
-        counts->rows[index] = (struct count_row){.event = mem_strdup(event)};
+    EACH_COUNT (other, counts) {
+        if (!is_in(other, scope))
+            continue;
+        if (other->mode == event->mode && strcmp(other->name, event->name) == 0)
+            return other;
+        neighbour = other;
     }
-    ask(&counts->rows[index], mode);
+
+    struct count *count = mem_alloc(1, sizeof *count);
+    char *exited = mem_printf("papi.%s.exited", scope);
+
+    *count = (struct count){.scope = scope, .name = mem_strdup(event->name), .mode = event->mode};
+    look_up(count);
+    if (neighbour != NULL)
+        count->exited = neighbour->exited;
+    else if (metric_find(exited, &count->exited) < 0)
+        count->exited.id = PM_ID_NULL;
+    free(exited);
+    list_append(&counts->all, count);
+    return count;
+}
+
+static char *state_name(const struct count *count)
+{
+    return event_instance(count->scope, count->mode, count->name);
+}
+
+static bool has_state(const struct count *count, const char *word)
+{
+    char *name = state_name(count);
+    char *state = context_string("papi.event.state", name);
+    bool has = state != NULL && strcmp(state, word) == 0;
+
+    free(state);
+    free(name);
+    return has;
+}
+
+static void explain(struct count *count, int error)
+{
+    char *name = state_name(count);
+
+    if (count->reason == NULL)
+        count->reason = event_reason(name, error);
+    free(name);
+}
+
+static uint64_t key_of(int instance)
+{
+    return (uint64_t)(unsigned)instance + 1;
+}
+
+static struct map fates_in(const struct count *count, const pmValueSet *exited)
+{
+    struct map fates = {0};
+
+    for (int i = 0; exited != NULL && i < exited->numval; i++) {
+        long double flag = 0;
+
+        metric_number_at(&count->exited, exited, i, &flag);
+        map_put(&fates, key_of(exited->vlist[i].inst), flag > 0 ? &ended : &living);
+    }
+    return fates;
+}
+
+static void feed(struct count *count, const pmValueSet *set, const pmValueSet *exited, double time)
+{
+    size_t values = set != NULL && set->numval > 0 ? (size_t)set->numval : 0;
+    struct reading *readings = mem_alloc(values + count->rates.count, sizeof *readings);
+    struct map fates = fates_in(count, exited);
+    bool of_all_tasks = strncmp(count->scope, "per", 3) == 0 && count->exited.id != PM_ID_NULL;
+    size_t used = 0;
+
+    for (size_t i = 0; i < values; i++) {
+        const char *was = map_get(&count->fates, key_of(set->vlist[i].inst));
+
+        /* An id that was forgotten and is back is another task's. */
+        if (was == &forgotten ||
+            metric_number_at(&count->metric, set, (int)i, &readings[used].value) < 0)
+            continue;
+        readings[used].instance = set->vlist[i].inst;
+        readings[used++].from_zero = of_all_tasks && was == NULL && count->reason == NULL;
+    }
+    for (size_t i = 0; i < count->rates.count; i++) {
+        const struct trace *trace = &count->rates.traces[i];
+        const char *was = map_get(&count->fates, key_of(trace->instance));
+
+        if (!trace->held || was == NULL || was == &living ||
+            map_get(&fates, key_of(trace->instance)) != NULL || (of_all_tasks && trace->span == 0))
+            continue;
+        readings[used++] = (struct reading){.instance = trace->instance, .value = trace->value};
+        map_put(&fates, key_of(trace->instance), &forgotten);
+    }
+    rates_feed(&count->rates, time, readings, used);
+    map_clear(&count->fates);
+    count->fates = fates;
+    free(readings);
+}
+
+static bool lacks_a_value(const struct count *count)
+{
+    for (size_t i = 0; i < count->rates.count; i++)
+        if (count->rates.traces[i].broken)
+            return true;
+    return count->rates.count == 0 || count->rates.count < count->wanted;
+}
+
+static void take(struct counts *counts, struct count *count, const pmResult *result, int status,
+                 enum purpose purpose, double time)
+{
+    const pmValueSet *set = result != NULL ? record_set(result, count->metric.id) : NULL;
+    const pmValueSet *shares = result != NULL ? record_set(result, counts->coverage.id) : NULL;
+    long double share = -1;
+
+    count->error = set == NULL ? status : set->numval < 0 ? set->numval : 0;
+    /* A multiplexed event that is late for its turn has no value now, but has lost nothing. */
+    if (purpose == TO_POLL && count->error < 0 && has_state(count, "waiting"))
+        return;
+    if (purpose == TO_START)
+        rates_free(&count->rates);
+    feed(count, set, result != NULL ? record_set(result, count->exited.id) : NULL, time);
+    if (purpose != TO_START && lacks_a_value(count))
+        explain(count, count->error < 0 ? count->error : PM_ERR_VALUE);
+    if (shares != NULL)
+        metric_number(&counts->coverage, shares, count->state, &share);
+    count->coverage = (double)share;
+}
+
+static void add_id(pmID *ids, int *count, pmID id)
+{
+    for (int i = 0; i < *count; i++)
+        if (ids[i] == id)
+            return;
+    if (id != PM_ID_NULL)
+        ids[(*count)++] = id;
 }
 
 /* One fetch for all, so that the agent keeps them in one group and their ratios are exact. */
-static void fetch(struct counts *counts, bool started)
+static void fetch(struct counts *counts, enum purpose purpose)
 {
-    pmID *ids = mem_alloc(count_total(counts), sizeof *ids);
+    pmID *ids = mem_alloc(2 * counts->all.count + 1, sizeof *ids);
     pmResult *result = NULL;
     int asked = 0;
 
-    for (size_t i = 0; i < count_total(counts); i++)
-        if (is_running(count_at(counts, i)))
-            ids[asked++] = count_at(counts, i)->metric.id;
+    EACH_COUNT (count, counts) {
+        if (!count->dropped) {
+            add_id(ids, &asked, count->metric.id);
+            add_id(ids, &asked, count->exited.id);
+        }
+    }
+    /* The agent gives the coverage since this client last asked for it. */
+    if (purpose == TO_BOUND && asked > 0)
+        add_id(ids, &asked, counts->coverage.id);
 
     int status = asked > 0 ? pmFetch(asked, ids, &result) : PM_ERR_TOOSMALL;
+    double time = seconds_now();
 
-    /* The loop pairs the value sets with the running counts by their order. */
-    assert(status < 0 || result->numpmid == asked);
-    for (size_t i = 0, next = 0; i < count_total(counts); i++) {
-        struct count *count = count_at(counts, i);
-        long double value = 0;
-
-        if (!is_running(count))
-            continue;
-        count->error =
-            status < 0 ? status
-                       : metric_number(&count->metric, result->vset[next++], counts->pid, &value);
-        if (count->error == 0 && started && value < count->last)
-            count->error = PM_ERR_VALUE;
-        if (count->error == 0)
-            count->last = value;
+    EACH_COUNT (count, counts) {
+        if (!count->dropped)
+            take(counts, count, status >= 0 ? result : NULL, status < 0 ? status : PM_ERR_VALUE,
+                 purpose, time);
     }
     if (status >= 0)
         pmFreeResult(result);
     free(ids);
 }
 
-static bool any_error(const struct counts *counts, int error)
+static bool any_is_starting(const struct counts *counts)
 {
-    for (size_t i = 0; i < count_total(counts); i++)
-        if (is_running(count_at(counts, i)) && count_at(counts, i)->error == error)
+    EACH_COUNT (count, counts) {
+        if (!count->dropped &&
+            (count->error == PM_ERR_AGAIN ||
+             (count->error == 0 && lacks_a_value(count) && has_state(count, "starting"))))
             return true;
-    return false;
-}
-
-/* A multiplexed event that is late for its turn has no value now, but has lost nothing. */
-static bool is_waiting(const char *instance)
-{
-    char *state = context_string("papi.event.state", instance);
-    bool waiting = state != NULL && strcmp(state, "waiting") == 0;
-
-    free(state);
-    return waiting;
-}
-
-static void give_up_on_errors(struct counts *counts, bool spare_waiting)
-{
-    for (size_t i = 0; i < count_total(counts); i++) {
-        struct count *count = count_at(counts, i);
-
-        if (!is_running(count) || count->error == 0)
-            continue;
-
-        char *instance = instance_at(counts, i);
-
-        if (!spare_waiting || !is_waiting(instance))
-            count->reason = event_reason(instance, count->error);
-        free(instance);
     }
+    return false;
 }
 
 static void start_counters(struct counts *counts)
 {
     double deadline = seconds_now() + PATIENCE;
 
-    fetch(counts, false);
-    /* The agent takes a long list for a sweep until it is asked for again. */
-    fetch(counts, false);
-    while (any_error(counts, PM_ERR_AGAIN) && seconds_now() < deadline) {
+    fetch(counts, TO_START);
+    while (any_is_starting(counts) && seconds_now() < deadline) {
         clock_sleep(RETRY_PAUSE);
-        fetch(counts, false);
+        fetch(counts, TO_START);
     }
-    give_up_on_errors(counts, false);
-}
-
-/* The agent gives the coverage since this client last asked for it. */
-static void read_coverage(struct counts *counts)
-{
-    struct metric coverage;
-    pmResult *result;
-
-    if (metric_find("papi.event.coverage", &coverage) < 0 || pmFetch(1, &coverage.id, &result) < 0)
-        return;
-    for (size_t i = 0; i < count_total(counts); i++) {
-        struct count *count = count_at(counts, i);
-
-        if (!is_running(count))
-            continue;
-
-        char *instance = instance_at(counts, i);
-        long double share = -1;
-
-        metric_number(&coverage, result->vset[0], metric_instance(&coverage, instance), &share);
-        count->coverage = (double)share;
-        free(instance);
+    EACH_COUNT (count, counts) {
+        if (!count->dropped && count->error < 0) {
+            explain(count, count->error);
+            count->dropped = true;
+        }
     }
-    pmFreeResult(result);
 }
 
 /* Where both modes together were refused, tries user mode, and keeps it if it counts. */
 static void fall_back_to_user_mode(struct counts *counts)
 {
-    bool *tried = mem_alloc(counts->row_count, sizeof *tried);
-    bool any = false;
+    struct list tried = {0};
 
-    for (size_t i = 0; i < counts->row_count; i++) {
-        struct count_row *row = &counts->rows[i];
-
-        tried[i] = row->modes[MODE_ALL].error == PM_ERR_PERMISSION &&
-                   row->modes[MODE_USER].origin == COUNT_UNASKED;
-        if (tried[i])
-            ask(row, MODE_USER);
-        any = any || tried[i];
+    EACH_COUNT (count, counts) {
+        if (count->error != PM_ERR_PERMISSION || count->mode != MODE_ALL)
+            continue;
+        count->refusal = count->reason;
+        count->reason = NULL;
+        count->mode = MODE_USER;
+        look_up(count);
+        list_append(&tried, count);
     }
-    if (any)
+    if (tried.count > 0)
         start_counters(counts);
-    for (size_t i = 0; i < counts->row_count; i++) {
-        struct count *user = &counts->rows[i].modes[MODE_USER];
+    for (size_t i = 0; i < tried.count; i++) {
+        struct count *count = tried.items[i];
 
-        if (tried[i] && user->reason != NULL) {
-            free(user->reason);
-            *user = (struct count){0};
+        /* Of the two reasons, the second tells more only if it is not about the mode. */
+        if (count->dropped && strncmp(count->reason, "user mode", strlen("user mode")) == 0) {
+            free(count->reason);
+            count->reason = mem_strdup(count->refusal);
+            count->error = PM_ERR_PERMISSION;
+        }
+        if (count->dropped) {
+            free(count->refusal);
+            count->refusal = NULL;
+            count->mode = MODE_ALL;
         }
     }
-    free(tried);
+    list_clear(&tried);
 }
 
-bool counts_start(struct counts *counts)
+static void find_states(struct counts *counts)
 {
-    bool any = false;
+    int *ids = NULL;
+    char **names = NULL;
 
+    if (metric_find("papi.event.coverage", &counts->coverage) < 0)
+        counts->coverage.id = PM_ID_NULL;
+
+    int known = pmGetInDom(counts->coverage.desc.indom, &ids, &names);
+
+    EACH_COUNT (count, counts) {
+        char *name = state_name(count);
+
+        count->state = -1;
+        for (int i = 0; i < known; i++)
+            if (strcmp(names[i], name) == 0)
+                count->state = ids[i];
+        free(name);
+    }
+    if (known > 0) {
+        free(ids);
+        free(names);
+    }
+}
+
+void counts_start(struct counts *counts)
+{
+    EACH_COUNT (count, counts) {
+        /* For a further run, all gets another chance that can pass. */
+        count->dropped &= count->error == -EOPNOTSUPP;
+        map_clear(&count->fates);
+    }
+    counts_begin_interval(counts);
     start_counters(counts);
     fall_back_to_user_mode(counts);
-    read_coverage(counts);
-    for (size_t i = 0; i < count_total(counts); i++) {
-        struct count *count = count_at(counts, i);
-
-        count->first = count->last;
-        count->coverage = -1;
-        any = any || is_running(count);
-    }
-    return any;
+    find_states(counts);
+    fetch(counts, TO_BOUND);
+    counts_begin_interval(counts);
 }
 
 void counts_poll(struct counts *counts)
 {
-    fetch(counts, true);
-    give_up_on_errors(counts, true);
+    fetch(counts, TO_POLL);
 }
 
-static void add_up_modes(struct count_row *row)
+void counts_end_interval(struct counts *counts)
 {
-    const struct count *user = &row->modes[MODE_USER];
-    const struct count *kernel = &row->modes[MODE_KERNEL];
-    const char *reason = user->reason != NULL ? user->reason : kernel->reason;
-
-    if (row->modes[MODE_ALL].origin != COUNT_UNASKED || user->origin == COUNT_UNASKED ||
-        kernel->origin == COUNT_UNASKED)
-        return;
-    row->modes[MODE_ALL] = (struct count){
-        .origin = COUNT_SUMMED,
-        .metric = user->metric,
-        .reason = reason != NULL ? mem_strdup(reason) : NULL,
-        .first = user->first + kernel->first,
-        .last = user->last + kernel->last,
-        .coverage = user->coverage < kernel->coverage ? user->coverage : kernel->coverage,
-    };
+    fetch(counts, TO_BOUND);
 }
 
-void counts_finish(struct counts *counts)
+void counts_begin_interval(struct counts *counts)
 {
-    fetch(counts, true);
-    give_up_on_errors(counts, false);
-    read_coverage(counts);
-    for (size_t i = 0; i < counts->row_count; i++)
-        add_up_modes(&counts->rows[i]);
+    EACH_COUNT (count, counts) {
+        rates_next_frame(&count->rates);
+        /* What has no value now can have none in this interval, for the same reason. */
+        if (!count->dropped && (count->error == 0 || count->rates.time == 0)) {
+            free(count->reason);
+            count->reason = NULL;
+        }
+    }
 }
 
 void counts_free(struct counts *counts)
 {
-    for (size_t i = 0; i < count_total(counts); i++)
-        free(count_at(counts, i)->reason);
-    for (size_t i = 0; i < counts->row_count; i++)
-        free(counts->rows[i].event);
-    free(counts->rows);
+    EACH_COUNT (count, counts) {
+        free(count->name);
+        free(count->refusal);
+        free(count->reason);
+        rates_free(&count->rates);
+        map_clear(&count->fates);
+    }
+    list_free_items(&counts->all);
+}
+
+const char *count_gain(const struct count *count, int instance, long double *gain)
+{
+    if (!count->dropped && rates_gain(&count->rates, instance, gain))
+        return NULL;
+    return count->reason != NULL ? count->reason : "it was not counted there for all of the time";
+}
+
+double count_seconds(const struct count *count)
+{
+    return count->rates.time - count->rates.frame_time;
 }

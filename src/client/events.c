@@ -141,12 +141,13 @@ int event_metric(const char *scope, enum mode mode, const char *event, struct me
 
 bool scope_is_of_tasks(const char *scope)
 {
-    return strcmp(scope, "percpu") != 0 && strcmp(scope, "system") != 0;
+    return strcmp(scope, "percpu") != 0 && strcmp(scope, "system") != 0 &&
+           strcmp(scope, "pernode") != 0 && strcmp(scope, "uncore") != 0;
 }
 
 char *event_instance(const char *scope, enum mode mode, const char *event)
 {
-    return mem_printf("%s.%s%s", strcmp(scope, "percpu") == 0 ? "system" : scope, mode_prefix(mode),
+    return mem_printf("%s.%s%s", scope_is_of_tasks(scope) ? scope : "system", mode_prefix(mode),
                       event);
 }
 

@@ -26,7 +26,7 @@ char *events_find(const struct events *events, const char *entry, enum mode *mod
 /* The same, but fails with advice where that gives NULL. */
 char *events_require(const struct events *events, const char *entry, enum mode *mode);
 
-/* False for the host and its CPUs. */
+/* False for the host, and for its CPUs, nodes and boxes. */
 bool scope_is_of_tasks(const char *scope);
 /* Finds papi.SCOPE.[MODE.]EVENT. */
 int event_metric(const char *scope, enum mode mode, const char *event, struct metric *metric);

@@ -12,10 +12,11 @@ static const struct {
     const char *summary;
 } subcommands[] = {
     {"list", run_list, "find events and metrics, and say which count here and why others do not"},
-    {"stat", run_stat, "count a command or a running process"},
+    {"stat", run_stat, "count a command, processes, CPUs or cgroups, as perf stat does"},
     {"top", run_top, "show the busiest containers, commands, processes, threads or CPUs"},
     {"jobs", run_jobs, "show what each container and job has used"},
     {"derive", run_derive, "define the vendor's metrics and your own for pmrep, pmchart and pmie"},
+    {"verify", run_verify, "check this host's counts against workloads whose counts are known"},
 };
 
 static void usage(FILE *out)

@@ -64,13 +64,32 @@ void rates_feed(struct rates *rates, double time, struct reading *readings, size
         .traces = merged, .count = used, .time = time, .frame_time = rates->frame_time};
 }
 
-enum rate_outcome rates_get(const struct rates *rates, int instance, double *rate)
+static const struct trace *find(const struct rates *rates, int instance)
 {
     if (rates->count == 0)
-        return RATE_ABSENT;
+        return NULL;
+    return bsearch(&instance, rates->traces, rates->count, sizeof *rates->traces, by_instance);
+}
 
-    const struct trace *trace =
-        bsearch(&instance, rates->traces, rates->count, sizeof *trace, by_instance);
+bool rates_has(const struct rates *rates, int instance)
+{
+    return find(rates, instance) != NULL;
+}
+
+bool rates_gain(const struct rates *rates, int instance, long double *gain)
+{
+    const struct trace *trace = find(rates, instance);
+
+    /* Its span is a sum of differences, so it may be short by their rounding. */
+    if (trace == NULL || trace->broken || trace->span < rates->time - rates->frame_time - 1e-6)
+        return false;
+    *gain = trace->gain;
+    return true;
+}
+
+enum rate_outcome rates_get(const struct rates *rates, int instance, double *rate)
+{
+    const struct trace *trace = find(rates, instance);
 
     if (trace == NULL)
         return RATE_ABSENT;

@@ -46,6 +46,10 @@ int by_instance(const void *left, const void *right);
 void rates_feed(struct rates *rates, double time, struct reading *readings, size_t count);
 /* Per second, over this frame. */
 enum rate_outcome rates_get(const struct rates *rates, int instance, double *rate);
+/* Over this frame.  False unless the instance was read for the whole of it. */
+bool rates_gain(const struct rates *rates, int instance, long double *gain);
+/* Whether any reading in this frame had the instance. */
+bool rates_has(const struct rates *rates, int instance);
 /* Begins a frame at the latest reading. */
 void rates_next_frame(struct rates *rates);
 void rates_free(struct rates *rates);

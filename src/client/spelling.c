@@ -106,7 +106,7 @@ static bool skip_generic(const char **text)
 /* The id of the generic event that has such an alias, or 0. */
 static uint32_t generic_id(const char *typed)
 {
-    for (uint32_t id = FIRST_GENERIC_ID; id < FIRST_MAPPED_ID; id++) {
+    for (uint32_t id = FIRST_GENERIC_ID; id < FIRST_TEMPORARY_ID; id++) {
         const char *alias = generic_name(id);
 
         /* Without its prefix, PERF_COUNT_HW_CACHE_L1D could hide a custom event. */

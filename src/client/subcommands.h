@@ -10,5 +10,6 @@ int run_jobs(int argc, char **argv);
 int run_list(int argc, char **argv);
 int run_stat(int argc, char **argv);
 int run_top(int argc, char **argv);
+int run_verify(int argc, char **argv);
 
 #endif

@@ -10,6 +10,7 @@
 #include "base/deadline.h"
 #include "base/entries.h"
 #include "base/memory.h"
+#include "base/protocol.h"
 #include "base/text.h"
 #include "core/enabled.h"
 #include "core/entry.h"
@@ -208,8 +209,10 @@ int control_reset(const struct session *session, const char *anything)
 static int change_target(const struct session *session, const char *entry, bool attach,
                          struct reason *why)
 {
-    size_t digits = strspn(entry, "0123456789");
-    pid_t pid = digits <= 9 && entry[digits] == '\0' ? (pid_t)strtol(entry, NULL, 10) : 0;
+    const char *number = entry + (entry[0] == THREAD_MARK);
+    size_t digits = strspn(number, "0123456789");
+    pid_t pid = digits <= 9 && number[digits] == '\0' ? (pid_t)strtol(number, NULL, 10) : 0;
+    int instance = number > entry ? pid | THREAD_INSTANCE : pid;
 
     if (entry[0] == '/' && !(session->rights & RIGHT_CONTROL))
         return reason_set(why, PM_ERR_PERMISSION, "only root may attach and detach cgroups");
@@ -223,8 +226,8 @@ static int change_target(const struct session *session, const char *entry, bool 
         return reason_set(
             why, PM_ERR_PERMISSION,
             "this client may not count processes: see [access] in the agent's config");
-    return attach ? process_targets_attach(pid, session, why)
-                  : process_targets_detach(pid, session, why);
+    return attach ? process_targets_attach(instance, session, why)
+                  : process_targets_detach(instance, session, why);
 }
 
 static int attach(struct store *store, char *entry, struct reason *why)

@@ -97,7 +97,7 @@ int entry_enable(const char *entry, enum enabler enabler, bool probe, struct lis
     size_t first = fresh->count;
     int error = catalog_parse(entry_take_scope(entry, &scope),
                               CATALOG_DEFINE | (probe ? 0 : CATALOG_UNPROBED), &events, why);
-    uint32_t braces = events.count > 1 ? entry_new_braces() : 0;
+    uint32_t braces = events.count > 1 && strchr(entry, '{') != NULL ? entry_new_braces() : 0;
 
     for (size_t i = 0; i < events.count && (error == 0 || enabler == ENABLED_BY_CONFIG); i++) {
         struct scoped_event *scoped = scoped_of(scope, events.items[i]);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/deadline.h"
+#include "core/define.h"
 #include "core/enabled.h"
 #include "core/fetched_metrics.h"
 #include "core/hold.h"
@@ -132,12 +133,15 @@ static int start(const struct request *request, struct want *want, bool sweep, s
         return reason_set(why, PM_ERR_AGAIN,
                           "the fetch ran out of time before it could start this event: ask again");
 
+    bool is_new = want->counter == NULL;
     int error = want->scoped->enabled ? enabled_start(want->target, want->scoped, why)
                                       : counter_start(want->target, want->scoped, sweep, why);
 
     want->counter = counter_find(want->target, want->scoped);
     if (error == 0 && !want->scoped->enabled)
         want->counter->limited = request->session->limited;
+    if (error == 0 && is_new && request->session->defines)
+        want->counter->asked_at = 0;
     return error;
 }
 
@@ -197,7 +201,9 @@ static void start_idle_events(const struct request *request)
 {
     struct session *session = request->session;
 
-    count_idle_events(request);
+    /* One that has spelled its events out is no sweep. */
+    if (!session->defines)
+        count_idle_events(request);
     if (session->found_idle.count > SWEEP_ABOVE && !session->sweeping && is_for_metrics(request)) {
         for (size_t i = 0; i < request->count; i++)
             map_remove(&session->found_idle, (uintptr_t)request->wants[i].scoped);
@@ -293,8 +299,9 @@ static void answer(const struct request *request, struct want *want)
 void core_fetch(struct session *session, struct want *wants, size_t count, uint64_t signature)
 {
     struct fetched_metrics metrics = {0};
-    struct request request = {
-        session, wants, count, signature, freshness_within(env.config->cache_age), &metrics};
+    /* A short command would be over before the cache was renewed, and seem to have done nothing. */
+    uint64_t age = session->defines ? 0 : env.config->cache_age;
+    struct request request = {session, wants, count, signature, freshness_within(age), &metrics};
     bool idle = false;
 
     core.requests++;
@@ -319,7 +326,7 @@ void core_fetch(struct session *session, struct want *wants, size_t count, uint6
     /* Reading may show that a CPU has been away, which takes one more round to mend. */
     for (int round = 0; unsettled && round < 3 && (round == 0 || !deadline_passed()); round++) {
         work_for_request(WORK_FOR_FETCH);
-        request.fresh = freshness_within(env.config->cache_age);
+        request.fresh = freshness_within(age);
         unsettled = read_counters(&request);
     }
     for (size_t i = 0; i < count; i++)
@@ -330,6 +337,7 @@ void core_end_session(struct session *session)
 {
     for (size_t i = 0; session->has_leases && i < counters_all()->count; i++)
         lease_end(counters_all()->items[i], session);
+    define_end_session(session);
     map_clear(&session->found_idle);
     map_clear(&session->fetches);
 }

@@ -19,7 +19,8 @@ bool lease_renew(struct counter *counter, struct session *session, uint64_t now)
 {
     struct lease *lease = lease_of(counter, session);
 
-    counter->asked_at = now;
+    if (!session->defines)
+        counter->asked_at = now;
     if (lease != NULL) {
         lease->asked_at = now;
         return false;
@@ -59,8 +60,10 @@ uint64_t lease_expiry(const struct counter *counter)
     if (counter->sweep && events_compete(counter->event, counter->event))
         return expiry < counter->started_at + SWEEP_LEASE ? expiry
                                                           : counter->started_at + SWEEP_LEASE;
-    for (size_t i = 0; !core.auto_enable_given && i < counter->lease_count; i++) {
-        if (counter->leases[i].asked_at + CONNECTED_LEASE > expiry)
+    for (size_t i = 0; i < counter->lease_count; i++) {
+        if (counter->leases[i].session->defines && core.auto_enable > 0)
+            return NEVER;
+        if (!core.auto_enable_given && counter->leases[i].asked_at + CONNECTED_LEASE > expiry)
             expiry = counter->leases[i].asked_at + CONNECTED_LEASE;
     }
     return expiry;

@@ -1,4 +1,7 @@
-/* A fetch gives its session a lease on a counter, which keeps it counting for a while. */
+/*
+ * A fetch gives its session a lease on a counter, which keeps it counting for a while.  That of a
+ * session which defines its events lasts exactly as long as the session.
+ */
 #ifndef CORE_LEASE_H
 #define CORE_LEASE_H
 

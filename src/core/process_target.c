@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/protocol.h"
 #include "base/text.h"
 #include "core/enabled.h"
 #include "core/process_check.h"
@@ -31,6 +32,8 @@ static struct list *processes(void)
     return &env.targets[SCOPE_PROCESS];
 }
 
+static void on_exit_of(void *context);
+
 /* The counters are off its first thread.  If that is not exiting, they would read frozen. */
 static void on_tripped(void *context)
 {
@@ -39,7 +42,10 @@ static void on_tripped(void *context)
     bool lives = process_first_thread_lives(target->process);
 
     tripwire_free(process->tripwire);
-    process->tripwire = lives ? tripwire_set(target->instance, on_tripped, process) : NULL;
+    process->tripwire =
+        lives ? tripwire_set(process_pid(target->process), on_tripped, process) : NULL;
+    if (!lives && (target->instance & THREAD_INSTANCE))
+        on_exit_of(target);
     if (!lives)
         return;
     for (size_t i = 0; i < target->counters.count; i++)
@@ -92,12 +98,24 @@ static void on_exit_of(void *context)
         timer_set_by(&timer, as_process(target)->ended_at + FINAL_VALUES_LAST);
 }
 
-static char *name_of(pid_t pid, const char *command)
+static const char *noun_of(int instance)
+{
+    return instance & THREAD_INSTANCE ? "thread" : "process";
+}
+
+static int id_of(int instance)
+{
+    return instance & ~THREAD_INSTANCE;
+}
+
+static char *name_of(int instance, const char *command)
 {
     char escaped[256];
 
     text_escape(escaped, sizeof(escaped), command, "\\");
-    return mem_printf("%06d %s", (int)pid, escaped);
+    if (instance & THREAD_INSTANCE)
+        return mem_printf("%c%06d %s", THREAD_MARK, id_of(instance), escaped);
+    return mem_printf("%06d %s", instance, escaped);
 }
 
 /* False if the target is gone: one that a user attached, and that is no longer that user's. */
@@ -164,14 +182,12 @@ static void make_room_among_the_ended(uid_t uid)
         remove_process(oldest_own != NULL ? oldest_own : oldest);
 }
 
-static void add_process(struct process *process, const struct process_facts *facts,
+static void add_process(int instance, struct process *process, const struct process_facts *facts,
                         const struct session *session)
 {
-    pid_t pid = process_pid(process);
-
     make_room_among_the_ended(session->uid);
 
-    struct target *target = target_add(SCOPE_PROCESS, pid, name_of(pid, facts->command));
+    struct target *target = target_add(SCOPE_PROCESS, instance, name_of(instance, facts->command));
     struct process_target *added = as_process(target);
 
     target->process = process;
@@ -181,63 +197,66 @@ static void add_process(struct process *process, const struct process_facts *fac
     added->exit = (struct input){process_exit_fd(process), on_exit_of, target};
     if (added->exit.fd >= 0 && loop_add(&added->exit) < 0)
         added->exit.fd = -1;
-    added->tripwire = tripwire_set(pid, on_tripped, added);
+    added->tripwire = tripwire_set(id_of(instance), on_tripped, added);
     env.descriptors_reserved += PROCESS_DESCRIPTORS;
     enabled_welcome(target);
 }
 
-static int refuse_others(pid_t pid, struct reason *why)
+static int refuse_others(int instance, struct reason *why)
 {
     return reason_set(why, PM_ERR_PERMISSION,
-                      "process %d is another user's, or has privileges that its user lacks",
-                      (int)pid);
+                      "%s %d is another user's, or has privileges that its user lacks",
+                      noun_of(instance), id_of(instance));
 }
 
-int process_targets_attach(pid_t pid, const struct session *session, struct reason *why)
+int process_targets_attach(int instance, const struct session *session, struct reason *why)
 {
-    struct target *known = target_find(SCOPE_PROCESS, pid);
+    struct target *known = target_find(SCOPE_PROCESS, instance);
     struct process *process = NULL;
     struct process_facts facts;
 
     if (known != NULL && refresh_process(known) && !known->ended)
-        return session->limited && !process_is_own(known, session->uid) ? refuse_others(pid, why)
-                                                                        : 0;
+        return session->limited && !process_is_own(known, session->uid)
+                   ? refuse_others(instance, why)
+                   : 0;
 
-    int error = process_open(pid, &process);
+    int error = instance & THREAD_INSTANCE ? process_open_thread(id_of(instance), &process)
+                                           : process_open(instance, &process);
 
     if (error == 0 && (error = process_facts(process, &facts)) < 0)
         process_close(process);
     if (error == -ESRCH)
-        return reason_set(why, error, "there is no process %d", (int)pid);
+        return reason_set(why, error, "there is no %s %d", noun_of(instance), id_of(instance));
     if (error < 0)
-        return reason_set(why, error, "cannot look at process %d: %s", (int)pid, strerror(-error));
+        return reason_set(why, error, "cannot look at %s %d: %s", noun_of(instance),
+                          id_of(instance), strerror(-error));
 
     error = session->limited && (facts.uid != session->uid || facts.privileged)
-                ? refuse_others(pid, why)
+                ? refuse_others(instance, why)
                 : quota_check_attach(session, why);
     if (error < 0) {
         process_close(process);
         return error;
     }
     /* The pid has been reused, and the final values under it were another process's. */
-    if (target_find(SCOPE_PROCESS, pid) != NULL)
-        remove_process(target_find(SCOPE_PROCESS, pid));
-    add_process(process, &facts, session);
+    if (target_find(SCOPE_PROCESS, instance) != NULL)
+        remove_process(target_find(SCOPE_PROCESS, instance));
+    add_process(instance, process, &facts, session);
     return 0;
 }
 
-int process_targets_detach(pid_t pid, const struct session *session, struct reason *why)
+int process_targets_detach(int instance, const struct session *session, struct reason *why)
 {
-    struct target *target = target_find(SCOPE_PROCESS, pid);
+    struct target *target = target_find(SCOPE_PROCESS, instance);
 
     if (target == NULL || (session->limited && !process_is_own(target, session->uid)))
-        return reason_set(why, -ESRCH, "no process %d%s is attached", (int)pid,
+        return reason_set(why, -ESRCH, "no %s %d%s is attached", noun_of(instance), id_of(instance),
                           session->limited ? " of yours" : "");
     if (session->limited && as_process(target)->attached_by != session->uid)
-        return reason_set(why, PM_ERR_PERMISSION, "process %d was attached by root or the config",
-                          (int)pid);
+        return reason_set(why, PM_ERR_PERMISSION, "%s %d was attached by root or the config",
+                          noun_of(instance), id_of(instance));
     if (as_process(target)->attached_by == NO_USER)
-        map_put(&declined, (uint64_t)pid, &declined);
+        map_put(&declined, (uint64_t)instance, &declined);
     remove_process(target);
     return 0;
 }

@@ -4,9 +4,10 @@
 
 #include "core/session.h"
 
-/* A limited client may only name its user's own processes. */
-int process_targets_attach(pid_t pid, const struct session *session, struct reason *why);
-int process_targets_detach(pid_t pid, const struct session *session, struct reason *why);
+/* `instance` is a pid, or a thread's id with THREAD_INSTANCE.  A limited client may only name its
+ * user's own processes. */
+int process_targets_attach(int instance, const struct session *session, struct reason *why);
+int process_targets_detach(int instance, const struct session *session, struct reason *why);
 /* Before a request about processes: notices ends, new privileges and new matches. */
 void process_targets_refresh(void);
 void process_targets_configure(void);

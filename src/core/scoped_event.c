@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "core/target.h"
 #include "event/catalog.h"
+#include "event/temporary.h"
 
 enum {
     REFUSALS_KEPT = 4096 /* more than a walk of the whole tree makes */
@@ -44,6 +45,7 @@ struct scoped_event *scoped_of(enum scope scope, const struct event *event)
     scoped = mem_alloc(1, sizeof(*scoped));
     scoped->scope = scope;
     scoped->event = event;
+    scoped->braces = temporary_by_id(event->id) != NULL ? temporary_by_id(event->id)->braces : 0;
     catalog_hold(event, 1);
     scoped->name = scoped_name(scope, event);
     map_put(&by_event[scope], (uintptr_t)event, scoped);
@@ -65,6 +67,12 @@ static void free_scoped(struct scoped_event *scoped)
     free(scoped->name);
     free(scoped->reason);
     free(scoped);
+}
+
+void scoped_forget(struct scoped_event *scoped)
+{
+    list_remove(&events, scoped);
+    free_scoped(scoped);
 }
 
 static bool is_spare(const struct scoped_event *scoped)

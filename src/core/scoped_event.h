@@ -48,6 +48,8 @@ void history_add(struct history *sum, const struct history *more);
 
 /* In the order in which they were first asked for. */
 const struct list *scoped_events(void);
+/* Frees one that has no counters. */
+void scoped_forget(struct scoped_event *scoped);
 /* Frees those that were never started: the stale, and all but the latest few thousand. */
 void scoped_events_trim(bool even_if_few);
 void scoped_events_finish(void);

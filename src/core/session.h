@@ -11,6 +11,11 @@ struct session {
     bool limited;    /* its processes count against its user's quota */
     char *container; /* from --container: any text, from anybody */
 
+    /* From its first store to papi.control.define. */
+    bool defines;
+    struct map temporaries; /* the ids of its events */
+    char *answer;           /* to the last such store */
+
     bool has_leases;
     bool sweeping;
     struct map found_idle; /* events, since it last repeated a fetch that fits */

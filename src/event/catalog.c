@@ -1,5 +1,6 @@
 #include "event/catalog.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -22,6 +23,7 @@
 #include "event/seal.h"
 #include "event/spec_parse.h"
 #include "event/sysfs_tables.h"
+#include "event/temporary.h"
 #include "event/tracepoints.h"
 #include "event/vendor_events.h"
 
@@ -157,7 +159,7 @@ const char *catalog_name(uint32_t id)
 
     if (entry != NULL)
         return entry->name[0] != TWIN_MARK ? entry->name : NULL;
-    return lookup_fixed_name(id);
+    return temporary_by_id(id) != NULL ? temporary_by_id(id)->name : lookup_fixed_name(id);
 }
 
 static void fill(struct cached *cached, const char *name, uint32_t id, enum mode mode, bool probe)
@@ -168,6 +170,8 @@ static void fill(struct cached *cached, const char *name, uint32_t id, enum mode
 
     if (provider != NULL)
         provider->draft(name, probe, &draft);
+    else if (temporary_by_id(id) != NULL)
+        spec_draft_defined(name, temporary_by_id(id)->definition, &draft);
     else
         spec_draft(name, &draft);
     draft_exclude(&draft, mode_exclusions(mode));
@@ -196,11 +200,16 @@ static bool is_due(const struct cached *cached)
            !deadline_passed();
 }
 
+static uint64_t key_of(uint32_t id, enum mode mode)
+{
+    return (uint64_t)id * MODE_COUNT + mode + 1;
+}
+
 static const struct event *find_event(uint32_t id, enum mode mode, bool probe)
 {
     id = generic_listed_id(id);
 
-    uint64_t key = (uint64_t)id * MODE_COUNT + mode + 1;
+    uint64_t key = key_of(id, mode);
     struct cached *cached = map_get(&cache, key);
 
     if (cached != NULL && !(probe && is_due(cached)))
@@ -236,7 +245,7 @@ void catalog_probe(const struct event *event)
 
 bool catalog_probe_fixed(void)
 {
-    for (uint32_t id = CATALOG_FIRST_ID; id < FIRST_MAPPED_ID; id++) {
+    for (uint32_t id = CATALOG_FIRST_ID; id < FIRST_TEMPORARY_ID; id++) {
         const struct event *event = catalog_describe(id, MODE_ALL);
 
         /* Only those never asked about: slow refusals, asked about again, would never end. */
@@ -267,6 +276,21 @@ void catalog_hold(const struct event *event, int change)
 void catalog_freeze(const struct event *event, int change)
 {
     cached_of(event)->freezes += (unsigned)change;
+}
+
+void catalog_forget(uint32_t id)
+{
+    for (enum mode mode = MODE_ALL; mode < MODE_COUNT; mode++) {
+        struct cached *cached = map_get(&cache, key_of(id, mode));
+
+        if (cached == NULL)
+            continue;
+        assert(cached->holds == 0);
+        map_remove(&cache, key_of(id, mode));
+        list_free_items(&cached->blocks);
+        free(cached);
+    }
+    temporary_free(id);
 }
 
 bool catalog_trim(bool all)

@@ -101,8 +101,9 @@ void catalog_walk(const char *prefix, size_t native_budget, catalog_visitor *vis
 
 /*
  * One entry of a store or of the config, with any "papi.SCOPE." already taken off: a name with
- * or without a mode, what people type for PAPI, libpfm4 or perf, NAME=SPEC, or {A,B}, which gives
- * several events that must share a group.  Appends const struct event pointers to `events`.
+ * or without a mode, what people type for PAPI, libpfm4 or perf, NAME=SPEC, a pattern of
+ * tracepoints, or {A,B}, whose events must share a group.  Appends const struct event pointers to
+ * `events`.
  *
  * PM_ERR_BADSTORE for a wrong entry, with the wrong part and the nearest names in `why`.  An event
  * that this host cannot count is no failure here: see its `error`.
@@ -122,6 +123,23 @@ int catalog_parse(const char *entry, unsigned use, struct list *events, struct r
  * at the deadline, and returns how many it has seen to.
  */
 size_t catalog_prepare(const struct list *entries);
+
+/* One member of an entry, for a client that needs no lasting name for it.  Texts are to free(). */
+struct resolution {
+    uint32_t id;
+    enum mode mode;
+    char *key;   /* its lasting name or its definition, without `mode` */
+    char *label; /* its NAME=, or else the member */
+};
+
+/*
+ * It becomes a temporary event if it needs a definition, if it stands between the braces of the
+ * entry `group`, or if it has no id yet and not `may_map`.  Fails as catalog_parse() does.
+ */
+int catalog_resolve(const char *member, const char *group, bool may_map, struct resolution *found,
+                    struct reason *why);
+/* Frees a temporary event that nobody holds, and its id. */
+void catalog_forget(uint32_t id);
 
 /* Every PMU that was found, by index. */
 size_t catalog_pmu_count(void);

@@ -175,6 +175,7 @@ void draft_exclude(struct draft *draft, uint32_t exclude)
         draft_refuse(draft, "user mode means nothing for this event: %s", draft->no_user);
     if ((exclude & EXCLUDE_USER) != 0 && draft->no_kernel != NULL)
         draft_refuse(draft, "kernel mode means nothing for this event: %s", draft->no_kernel);
+    draft->event.user_only |= (exclude & EXCLUDE_KERNEL) != 0;
     if ((exclude & (EXCLUDE_USER | EXCLUDE_KERNEL)) != 0)
         draft->no_user = draft->no_kernel = "its definition already chooses a mode";
     for (size_t i = 0; i < draft->terms.count; i++) {

@@ -1,4 +1,4 @@
-/* catalog_parse(): an entry's NAME= and its braces, around the specs of its events. */
+/* catalog_parse() and catalog_resolve(): from the members of an entry to their events. */
 #include "base/deadline.h"
 #include "event/catalog.h"
 
@@ -7,136 +7,80 @@
 
 #include <pcp/pmapi.h>
 
-#include "base/entries.h"
 #include "base/memory.h"
 #include "event/custom.h"
-#include "event/names.h"
+#include "event/lookup.h"
+#include "event/members.h"
 #include "event/provider.h"
+#include "event/temporary.h"
 
-enum {
-    ENTRY_MAX_BYTES = 2048,
-    GROUP_MAX_EVENTS = 32,
+struct member {
+    char *name;
+    enum mode mode;
 };
 
 /* What an entry comes to. */
 struct reading {
+    struct member *members;
     size_t count;
-    char *names[GROUP_MAX_EVENTS];
-    enum mode modes[GROUP_MAX_EVENTS];
     struct list *pending; /* the custom events that it would define */
 };
 
-/* The length of the NAME in NAME=SPEC, or 0. */
-static size_t label_length(const char *text)
+static int read_member(const char *text, struct member *member, struct list *pending,
+                       struct reason *why)
 {
-    size_t length = strcspn(text, "=:/{");
+    int provided = providers_spell(text, &member->name, why);
 
-    return text[length] == '=' ? length : 0;
-}
+    if (provided != 0)
+        return provided < 0 ? provided : 0;
 
-static int read_spec(const char *text, struct reading *reading, struct reason *why)
-{
-    size_t length = label_length(text);
-    const char *start = length > 0 ? name_after(text, CUSTOM_PREFIX ".") : NULL;
     char *label = NULL;
-    char *name = NULL;
     struct spec spec;
+    int error = spec_parse(member_take_label(text, &label), &spec, why);
 
-    if (length > 0) {
-        start = start != NULL ? start : text;
-        label = mem_strndup(start, length - (size_t)(start - text));
-        text += length + 1;
-    }
-
-    int error = spec_parse(text, &spec, why);
-    bool plain = spec.plain && label == NULL && spec.label == NULL;
-
-    if (error == 0 && plain)
-        name = mem_strdup(spec.base);
+    if (error == 0 && spec.plain && label == NULL && spec.label == NULL)
+        *member = (struct member){mem_strdup(spec.base), spec.mode};
     else if (error == 0)
         error =
-            custom_propose(label != NULL ? label : spec.label, &spec, reading->pending, &name, why);
-    reading->modes[reading->count] = plain ? spec.mode : MODE_ALL;
-    reading->names[reading->count++] = name;
+            custom_propose(label != NULL ? label : spec.label, &spec, pending, &member->name, why);
     spec_free(&spec);
     free(label);
     return error;
 }
 
-static int read_event(const char *text, struct reading *reading, struct reason *why)
-{
-    int provided = providers_spell(text, &reading->names[reading->count], why);
-
-    if (provided > 0)
-        reading->modes[reading->count++] = MODE_ALL;
-    return provided == 0 ? read_spec(text, reading, why) : provided < 0 ? provided : 0;
-}
-
-/* "{A,B}", and qualifiers for all of them after it. */
-static int read_group(const char *text, struct reading *reading, struct reason *why)
-{
-    const char *close = strchr(text, '}');
-
-    if (close == NULL || (close[1] != '\0' && close[1] != ':'))
-        return reason_set(why, PM_ERR_BADSTORE, "a group is {A,B}, or {A,B}:QUALIFIERS");
-
-    struct list members = {0};
-    char *inside = mem_strndup(text + 1, (size_t)(close - text) - 1);
-    int error = entries_split(inside, ENTRY_EVENTS, &members, why);
-
-    if (error >= 0 && (members.count == 0 || members.count > GROUP_MAX_EVENTS))
-        error = reason_set(why, PM_ERR_BADSTORE, "a group holds 1 to %d events", GROUP_MAX_EVENTS);
-    for (size_t i = 0; error >= 0 && i < members.count; i++) {
-        char *member = mem_printf("%s%s", (const char *)members.items[i], close + 1);
-
-        error = read_event(member, reading, why);
-        free(member);
-    }
-    list_free_items(&members);
-    free(inside);
-    return error < 0 ? error : 0;
-}
-
 static int read_entry(const char *entry, struct reading *reading, struct reason *why)
 {
-    if (strlen(entry) > ENTRY_MAX_BYTES)
-        return reason_set(why, PM_ERR_BADSTORE, "an entry has at most %d bytes", ENTRY_MAX_BYTES);
+    struct list texts = {0};
+    int error = members_of(entry, &texts, why);
 
-    /* Definitions go into the id map, one to a line, and into help text. */
-    for (const char *c = entry; *c != '\0'; c++) {
-        if ((unsigned char)*c < ' ' || (unsigned char)*c > '~')
-            return reason_set(why, PM_ERR_BADSTORE, "no event has the byte \\%03o in its name",
-                              (unsigned char)*c);
-    }
-    if (*entry == '{')
-        return read_group(entry, reading, why);
-    if (strchr(entry, '{') != NULL)
-        return reason_set(why, PM_ERR_BADSTORE,
-                          "a group has no name and stands alone; name its events: {a=A,b=B}");
-    return read_event(entry, reading, why);
+    reading->members = mem_alloc(texts.count, sizeof(*reading->members));
+    for (; error == 0 && reading->count < texts.count; reading->count++)
+        error = read_member(texts.items[reading->count], &reading->members[reading->count],
+                            reading->pending, why);
+    list_free_items(&texts);
+    return error;
 }
 
 static void reading_free(struct reading *reading)
 {
     for (size_t i = 0; i < reading->count; i++)
-        free(reading->names[i]);
+        free(reading->members[i].name);
+    free(reading->members);
 }
 
 static int append_events(const struct reading *reading, bool probe, struct list *events,
                          struct reason *why)
 {
-    uint32_t ids[GROUP_MAX_EVENTS];
+    uint32_t *ids = mem_alloc(reading->count, sizeof(*ids));
+    int error = 0;
 
-    for (size_t i = 0; i < reading->count; i++) {
-        int error = catalog_id(reading->names[i], &ids[i], why);
-
-        if (error < 0)
-            return error;
-    }
-    for (size_t i = 0; i < reading->count; i++)
-        list_append(events,
-                    (void *)(probe ? catalog_event : catalog_describe)(ids[i], reading->modes[i]));
-    return 0;
+    for (size_t i = 0; error == 0 && i < reading->count; i++)
+        error = catalog_id(reading->members[i].name, &ids[i], why);
+    for (size_t i = 0; error == 0 && i < reading->count; i++)
+        list_append(events, (void *)(probe ? catalog_event
+                                           : catalog_describe)(ids[i], reading->members[i].mode));
+    free(ids);
+    return error;
 }
 
 int catalog_parse(const char *entry, unsigned use, struct list *events, struct reason *why)
@@ -179,4 +123,40 @@ size_t catalog_prepare(const struct list *entries)
     (void)custom_commit(&pending, NULL);
     list_free_items(&pending);
     return i;
+}
+
+static int resolve_spec(const struct spec *spec, const char *group, bool may_map, uint32_t *id,
+                        struct reason *why)
+{
+    if (spec->plain && *group == '\0' && (may_map || lookup_has_id(spec->base)))
+        return catalog_id(spec->base, id, why);
+    return temporary_define(spec->plain ? spec->base : spec->definition, group, id, why);
+}
+
+int catalog_resolve(const char *member, const char *group, bool may_map, struct resolution *found,
+                    struct reason *why)
+{
+    char *label = NULL;
+    struct spec spec = {0};
+
+    *found = (struct resolution){0};
+
+    int error = providers_spell(member, &found->key, why);
+
+    if (error > 0)
+        error = catalog_id(found->key, &found->id, why);
+    else if (error == 0)
+        error = spec_parse(member_take_label(member, &label), &spec, why);
+    if (error == 0 && found->key == NULL) {
+        found->mode = spec.plain ? spec.mode : MODE_ALL;
+        found->key = mem_strdup(spec.plain ? spec.base : spec.definition);
+        error = resolve_spec(&spec, group, may_map, &found->id, why);
+    }
+    if (error == 0)
+        found->label = mem_strdup(label != NULL ? label : spec.label != NULL ? spec.label : member);
+    else
+        free(found->key);
+    spec_free(&spec);
+    free(label);
+    return error;
 }

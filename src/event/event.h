@@ -106,6 +106,8 @@ struct event {
     bool uncore;        /* its parts are boxes, of one family */
     const char *family; /* of those boxes, even where there are none here; else NULL */
     bool clock;         /* counts time, whatever the mode, so it shows nothing of the kernel */
+    bool user_only;     /* it leaves out the kernel, by its mode or by its definition */
+    bool shows_others;  /* for a task, it may tell of more than that task's own work on a core */
     bool user;          /* the same name with "user." before it means something */
     bool kernel;
     const struct cpuset *cpus; /* from :cpu=, or a PMU's on hybrid hosts; NULL for all */

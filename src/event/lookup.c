@@ -14,6 +14,7 @@
 #include "event/presets.h"
 #include "event/provider.h"
 #include "event/tables.h"
+#include "event/temporary.h"
 #include "event/tracepoints.h"
 
 static struct list fixed; /* of struct mapped */
@@ -28,7 +29,7 @@ const char *lookup_fixed_name(uint32_t id)
 
 void lookup_start(void)
 {
-    for (uint32_t id = CATALOG_FIRST_ID; id < FIRST_MAPPED_ID; id++) {
+    for (uint32_t id = CATALOG_FIRST_ID; id < FIRST_TEMPORARY_ID; id++) {
         if (lookup_fixed_name(id) == NULL)
             continue;
 
@@ -125,6 +126,10 @@ int catalog_id(const char *name, uint32_t *id, struct reason *why)
         return reason_set(why, PM_ERR_NAME, "there is no event %s", name);
     if (provider_of(name) != NULL)
         return provider_of(name)->find(name, id, why);
+    if (temporary_by_name(name) != 0) {
+        *id = temporary_by_name(name);
+        return 0;
+    }
 
     const struct mapped *entry = name_index_get(&fixed_by_name, name);
     int error = entry != NULL ? 0 : map_name(name, why);
@@ -141,6 +146,11 @@ int catalog_id(const char *name, uint32_t *id, struct reason *why)
     if (error == 0 || error == PM_ERR_NAME)
         return reason_set(why, PM_ERR_NAME, "there is no event %s", name);
     return error;
+}
+
+bool lookup_has_id(const char *name)
+{
+    return name_index_get(&fixed_by_name, name) != NULL || idmap_by_name(name) != NULL;
 }
 
 static void draft_fixed(uint32_t id, struct draft *draft)

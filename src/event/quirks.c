@@ -10,6 +10,7 @@
 
 enum {
     ZEN_OP_QUEUE_EMPTY = 0xa9,
+    INTEL_ANY_THREAD = 1 << 21,
 };
 
 static const char *const why_host_only[] = {
@@ -145,6 +146,17 @@ int quirks_apply(struct draft *draft, struct draft_term *term)
              why_host_only[device->host_only]);
     }
     return 0;
+}
+
+/* The kernel keeps AnyThread from users (intel_pmu_hw_config), but it sees the agent's rights. */
+bool quirks_shows_others(const struct draft_term *term)
+{
+    const struct device *device = term->device;
+
+    if (device->pmu.kind != PMU_CORE)
+        return device->pmu.kind != PMU_SOFTWARE;
+    return device->design == DESIGN_INTEL && !is_generic(&term->encoding) &&
+           (term->encoding.config & INTEL_ANY_THREAD) != 0;
 }
 
 const char *quirks_guests(void)

@@ -13,5 +13,7 @@ int quirks_check(const struct device *device, const struct encoding *encoding, s
 int quirks_apply(struct draft *draft, struct draft_term *term);
 /* Why core events leave out virtual machines, or "". */
 const char *quirks_guests(void);
+/* Whether a task's count of it can tell of other tasks, or of the kernel. */
+bool quirks_shows_others(const struct draft_term *term);
 
 #endif

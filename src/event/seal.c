@@ -278,7 +278,6 @@ static void describe_encoding(const struct draft *draft, struct buffer *help)
 void seal_event(const struct draft *draft, const char *name, uint32_t id, enum mode mode,
                 struct event *event, struct list *blocks)
 {
-
     const char *summary = draft->summary.length > 0 ? draft->summary.text : name;
     struct buffer help = {0};
 
@@ -287,6 +286,9 @@ void seal_event(const struct draft *draft, const char *name, uint32_t id, enum m
         blocks, mem_printf("%s%.*s", mode_prefix(mode), (int)strcspn(name, PROVIDER_MARK), name));
     event->id = id;
     event->mode = mode;
+    event->shows_others = event->uncore;
+    for (size_t i = 0; i < draft->terms.count; i++)
+        event->shows_others |= quirks_shows_others(draft->terms.items[i]);
     event->user = draft->no_user == NULL;
     event->kernel = draft->no_kernel == NULL;
     event->summary = keep(blocks, mem_strndup(summary, strcspn(summary, "\n")));

@@ -227,7 +227,7 @@ static int suggest(const char *text, struct reason *why)
     struct nearest nearest = {.typed =
                                   without(without(bare, CUSTOM_PREFIX "."), VENDOR_PREFIX ".")};
 
-    for (uint32_t id = CATALOG_FIRST_ID; id < FIRST_MAPPED_ID; id++) {
+    for (uint32_t id = CATALOG_FIRST_ID; id < FIRST_TEMPORARY_ID; id++) {
         const char *name = lookup_fixed_name(id);
 
         if (name != NULL)

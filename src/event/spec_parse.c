@@ -63,6 +63,27 @@ int spec_parse(const char *text, struct spec *spec, struct reason *why)
     return error < 0 ? error : apply_qualifiers(spec, why);
 }
 
+void spec_draft_defined(const char *name, const char *definition, struct draft *draft)
+{
+    struct reason why;
+    struct spec spec;
+
+    draft_start(draft, EVENT_CUSTOM);
+    if (spec_parse(definition, &spec, &why) == 0) {
+        *draft = spec.draft;
+        draft_start(&spec.draft, EVENT_CUSTOM);
+    } else {
+        draft_refuse(draft, "the definition of %s does not hold here: %s", name, why.text);
+    }
+    spec_free(&spec);
+    draft->event.class = EVENT_CUSTOM;
+    if (draft->summary.length == 0)
+        buffer_printf(&draft->summary, "The event %s", definition);
+    else
+        buffer_printf(&draft->summary, " (%s)", definition);
+    buffer_printf(&draft->details, "\nA custom event, defined as %s.", definition);
+}
+
 void spec_draft(const char *name, struct draft *draft)
 {
     if (!name_within(name, CUSTOM_PREFIX)) {
@@ -73,29 +94,16 @@ void spec_draft(const char *name, struct draft *draft)
     /* No definition that the agent writes names a custom event, but an edited one might. */
     static bool nested;
     const struct mapped *custom = nested ? NULL : idmap_by_name(name);
-    struct reason why = {"it is defined by another custom event"};
-    struct spec spec = {0};
-    int error = PM_ERR_BADSTORE;
 
-    if (custom != NULL) {
-        nested = true;
-        error = spec_parse(custom->definition, &spec, &why);
-        nested = false;
-    }
-    draft_start(draft, EVENT_CUSTOM);
-    if (error == 0) {
-        *draft = spec.draft;
-        draft_start(&spec.draft, EVENT_CUSTOM);
-    } else {
-        draft_refuse(draft, "the definition of %s does not hold here: %s", name, why.text);
-    }
-    spec_free(&spec);
-    draft->event.class = EVENT_CUSTOM;
-    if (custom == NULL)
+    if (custom == NULL) {
+        draft_start(draft, EVENT_CUSTOM);
+        draft_refuse(draft,
+                     "the definition of %s does not hold here: it is defined by another custom "
+                     "event",
+                     name);
         return;
-    if (draft->summary.length == 0)
-        buffer_printf(&draft->summary, "The event %s", custom->definition);
-    else
-        buffer_printf(&draft->summary, " (%s)", custom->definition);
-    buffer_printf(&draft->details, "\nA custom event, defined as %s.", custom->definition);
+    }
+    nested = true;
+    spec_draft_defined(name, custom->definition, draft);
+    nested = false;
 }

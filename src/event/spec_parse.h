@@ -11,5 +11,7 @@
 int spec_parse(const char *text, struct spec *spec, struct reason *why);
 /* As lookup_draft(), for a custom event too. */
 void spec_draft(const char *name, struct draft *draft);
+/* The same for the event that `definition` gives that name. */
+void spec_draft_defined(const char *name, const char *definition, struct draft *draft);
 
 #endif

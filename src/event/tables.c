@@ -16,9 +16,9 @@ static size_t mixed_loaded;
 
 static bool is_taken(const char *name)
 {
-    static const char *const reserved[] = {"perf",      "custom", "user",       "kernel",
-                                           "memory",    "energy", "tracepoint", "pipeline",
-                                           "component", "tlb"};
+    static const char *const reserved[] = {"temporary", "perf",      "custom", "user",
+                                           "kernel",    "memory",    "energy", "tracepoint",
+                                           "pipeline",  "component", "tlb"};
 
     for (size_t i = 0; i < COUNT_OF(reserved); i++) {
         if (name_matches(name, reserved[i]))

@@ -111,7 +111,7 @@ void catalog_walk(const char *prefix, size_t native_budget, catalog_visitor *vis
         visit_tracepoints(&walk);
     if (table == NULL) {
         visit_ids(&walk, FIRST_PRESET_ID, FIRST_PORTABLE_ID);
-        visit_ids(&walk, FIRST_GENERIC_ID, FIRST_MAPPED_ID);
+        visit_ids(&walk, FIRST_GENERIC_ID, FIRST_TEMPORARY_ID);
         visit_ids(&walk, FIRST_PORTABLE_ID, FIRST_GENERIC_ID);
     }
     if (*prefix == '\0' || name_within(prefix, CUSTOM_PREFIX)) {

@@ -29,6 +29,7 @@ struct process {
     pid_t pid;
     int folder; /* /proc/PID, which stays with this process when the pid is reused */
     int exit_fd;
+    bool is_thread; /* one thread, with its own folder, in place of all */
 };
 
 /* What one thread's status file says. */
@@ -170,13 +171,15 @@ int process_facts(const struct process *process, struct process_facts *facts)
 
     if (error < 0)
         return error;
-    if (status.group != process->pid || (status.dead && status.threads <= 1))
+    if (process->is_thread ? status.dead
+                           : status.group != process->pid || (status.dead && status.threads <= 1))
         return -ESRCH;
-    if (!status.has_memory && status.threads > 1)
+    if (!process->is_thread && !status.has_memory && status.threads > 1)
         prefer_living_thread(process, &status);
     error = read_command(process, found.command, sizeof(found.command));
     if (error < 0)
         return error;
+    found.pid = status.group;
     found.uid = (uid_t)status.uids[0];
     found.gid = (gid_t)status.gids[0];
     found.privileged = is_privileged(&status);
@@ -242,6 +245,24 @@ int process_open(pid_t pid, struct process **process)
     return error;
 }
 
+int process_open_thread(pid_t tid, struct process **process)
+{
+    char path[48];
+    struct process_facts facts;
+
+    (void)snprintf(path, sizeof(path), "/proc/%d/task/%d", (int)tid, (int)tid);
+    *process = mem_alloc(1, sizeof(**process));
+    **process = (struct process){tid, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), -1, true};
+
+    int error = (*process)->folder < 0 ? last_error() : process_facts(*process, &facts);
+
+    if (error < 0) {
+        process_close(*process);
+        *process = NULL;
+    }
+    return error;
+}
+
 void process_close(struct process *process)
 {
     if (process == NULL)
@@ -269,8 +290,8 @@ int process_cpu_time(const struct process *process, uint64_t *time)
     struct timespec used;
 
     /* The clock goes by pid, so the folder is asked afterwards whether that is still ours. */
-    if (clock_getcpuclockid(process->pid, &clock) != 0 || clock_gettime(clock, &used) < 0 ||
-        faccessat(process->folder, "stat", F_OK, 0) < 0)
+    if (process->is_thread || clock_getcpuclockid(process->pid, &clock) != 0 ||
+        clock_gettime(clock, &used) < 0 || faccessat(process->folder, "stat", F_OK, 0) < 0)
         return -ESRCH;
     *time = (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
     return 0;
@@ -292,6 +313,13 @@ static int by_id(const void *left, const void *right)
 
 int process_threads(const struct process *process, pid_t **threads, size_t *count)
 {
+    if (process->is_thread) {
+        *count = faccessat(process->folder, "stat", F_OK, 0) == 0;
+        *threads =
+            *count > 0 ? memcpy(mem_alloc(1, sizeof(pid_t)), &process->pid, sizeof(pid_t)) : NULL;
+        return *count > 0 ? 0 : -ESRCH;
+    }
+
     int fd = openat(process->folder, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *folder = fd >= 0 ? fdopendir(fd) : NULL;
     size_t capacity = 0;

@@ -17,6 +17,7 @@ struct process;
 
 struct process_facts {
     char command[64]; /* the kernel's short name for it: any bytes */
+    pid_t pid;        /* of the process, also for one thread */
     uid_t uid;        /* real */
     gid_t gid;        /* real */
     /*
@@ -28,6 +29,8 @@ struct process_facts {
 
 /* -ESRCH if there is no such process, it has ended, or `pid` is a thread's id. */
 int process_open(pid_t pid, struct process **process);
+/* The same for one thread, which then stands for all.  It has no exit_fd and no CPU time. */
+int process_open_thread(pid_t tid, struct process **process);
 void process_close(struct process *process);
 pid_t process_pid(const struct process *process);
 /* Becomes readable when its last thread ends; -1 on kernels without pidfd_open. */

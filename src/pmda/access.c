@@ -4,6 +4,8 @@
 
 #include "core/cgroup_facts.h"
 #include "core/counter.h"
+#include "core/define.h"
+#include "event/temporary.h"
 #include "host/kernel.h"
 #include "host/tasks.h"
 #include "pmda/pcp.h"
@@ -100,15 +102,22 @@ int access_check_event(const struct session *session, enum scope scope, const st
         return reason_set(why, PM_ERR_PERMISSION,
                           "this client may not read components' events: see [access] in the "
                           "agent's config");
+    /* Its id will be another event's, so it must not get into an archive. */
+    if (temporary_by_id(event->id) != NULL && !define_has(session, event->id))
+        return reason_set(why, PM_ERR_PERMISSION, "it is another client's temporary event");
     if (scope != SCOPE_PROCESS || !session->limited)
         return 0;
-    if (event->class != EVENT_PRESET && event->class != EVENT_GENERIC)
+    if (event->shows_others)
         return reason_set(why, PM_ERR_PERMISSION,
-                          "users may count only presets and generic events for their processes");
-    if (event->mode != MODE_USER && !event->clock && kernel_paranoid() > 1)
+                          "it can tell of the kernel or of other tasks: for their processes, users "
+                          "may count software events, and a core's events without any=1");
+    if (!event->user_only && !event->clock && kernel_paranoid() > 1)
         return reason_set(why, PM_ERR_PERMISSION,
                           "users may not count kernel mode while kernel.perf_event_paranoid is "
-                          "above 1: ask for the user.* form of the event");
+                          "above 1%s",
+                          event->user || event->mode == MODE_KERNEL
+                              ? ": ask for the user.* form of the event"
+                              : ", and this event has no user.* form");
     return 0;
 }
 

@@ -1,5 +1,10 @@
 #include "pmda/facts.h"
 
+#include <fnmatch.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -30,6 +35,29 @@ char *facts_papi_version(void)
     return mem_strdup(library_papi_version());
 }
 
+/* libpfm4 calls itself 4.0 in every release, so their files' names tell more than they do. */
+static int add_library(struct dl_phdr_info *object, size_t size, void *out)
+{
+    char *path = fnmatch("*/lib@(pcp|papi|pfm|bpf).so*", object->dlpi_name, FNM_EXTMATCH) == 0
+                     ? realpath(object->dlpi_name, NULL)
+                     : NULL;
+
+    (void)size;
+    if (path != NULL)
+        buffer_printf(out, " %s", strrchr(path, '/') + 1);
+    free(path);
+    return 0;
+}
+
+char *facts_libraries(void)
+{
+    struct buffer out = {0};
+
+    buffer_printf(&out, "pmdapapi-%s", VERSION);
+    (void)dl_iterate_phdr(add_library, &out);
+    return out.text;
+}
+
 static void add_portable_name(const struct listing *listing, void *context)
 {
     struct buffer *out = context;
@@ -50,7 +78,7 @@ char *facts_missing(void)
 {
     struct buffer out = {0};
 
-    for (uint32_t id = CATALOG_FIRST_ID; id < FIRST_MAPPED_ID; id++) {
+    for (uint32_t id = CATALOG_FIRST_ID; id < FIRST_TEMPORARY_ID; id++) {
         const struct event *event = catalog_event(id, MODE_ALL);
 
         if (event != NULL && event->id == id && event->error < 0)

@@ -5,6 +5,7 @@
 #include "base/deadline.h"
 #include "base/memory.h"
 #include "core/control.h"
+#include "core/define.h"
 #include "core/saved.h"
 #include "core/status.h"
 #include "event/catalog.h"
@@ -17,6 +18,15 @@
 #define CONTROL SERIAL_NONE, .right = RIGHT_CONTROL
 #define PUBLIC SERIAL_NONE, .right = 0
 #define PER(serial) serial, .right = 0
+
+static pmValueSet *own_answer(const struct query *query)
+{
+    pmValueSet *set = values_new(query->pmid, 1);
+
+    values_add_string(set, PM_IN_NULL,
+                      query->session->answer != NULL ? query->session->answer : "");
+    return set;
+}
 
 /* Clusters 0 to 15 are for these; the events have the rest. */
 static const struct fixed table[] = {
@@ -32,6 +42,8 @@ static const struct fixed table[] = {
     {"papi.control.detach", 1, 7, KIND_TEXT, PUBLIC, .store_text = control_detach},
     {"papi.control.suspend", 1, 8, KIND_TEXT, CONTROL, .text = status_of_holds,
      .store_text = control_suspend},
+    {"papi.control.define", 1, 9, KIND_TEXT, PUBLIC, .values = own_answer,
+     .store_own = define_entry},
 
     {"papi.available.num_counters", 2, 0, KIND_CAPACITY, PUBLIC, .number = facts_counters},
     {"papi.available.version", 2, 1, KIND_TEXT, PUBLIC, .text = facts_papi_version},
@@ -44,6 +56,7 @@ static const struct fixed table[] = {
     {"papi.available.cgroups_left_out", 2, 8, KIND_TEXT, SERIAL_NONE, .right = RIGHT_READ_CGROUPS,
      .text = facts_cgroups_left_out},
     {"papi.available.vendor", 2, 9, KIND_TEXT, PUBLIC, .text = facts_vendor_source},
+    {"papi.available.libraries", 2, 10, KIND_TEXT, PUBLIC, .text = facts_libraries},
 
     {"papi.event.state", 3, 0, KIND_TEXT, PER(SERIAL_EVENT), .values = states_state},
     {"papi.event.reason", 3, 1, KIND_TEXT, PER(SERIAL_EVENT), .values = states_reason},
@@ -174,7 +187,8 @@ static int check_store(const struct session *session, const pmValueSet *set)
 {
     const struct fixed *metric = fixed_by_pmid(set->pmid);
 
-    if (metric == NULL || (metric->store_text == NULL && metric->store_number == NULL) ||
+    if (metric == NULL ||
+        (metric->store_text == NULL && metric->store_own == NULL && metric->store_number == NULL) ||
         (session->rights & metric->right) != metric->right)
         return PM_ERR_PERMISSION;
     if (set->numval != 1 || (set->valfmt == PM_VAL_INSITU) != (metric->kind != KIND_TEXT))
@@ -185,21 +199,21 @@ static int check_store(const struct session *session, const pmValueSet *set)
     return 0;
 }
 
-static int apply_store(const struct session *session, const struct fixed *metric,
-                       const pmValue *value)
+static int apply_store(struct session *session, const struct fixed *metric, const pmValue *value)
 {
     if (metric->store_number != NULL)
         return metric->store_number(session, (uint32_t)value->value.lval);
 
     char *text = mem_strndup((const char *)value->value.pval + PM_VAL_HDR_SIZE,
                              (size_t)value->value.pval->vlen - PM_VAL_HDR_SIZE);
-    int error = metric->store_text(session, text);
+    int error = metric->store_own != NULL ? metric->store_own(session, text)
+                                          : metric->store_text(session, text);
 
     free(text);
     return error;
 }
 
-int fixed_store(const struct session *session, const pmdaResult *request)
+int fixed_store(struct session *session, const pmdaResult *request)
 {
     pmValueSet *const *sets = request->vset;
     bool saving = false; /* enabled events or holds may have changed */

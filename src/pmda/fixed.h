@@ -47,6 +47,7 @@ struct fixed {
     task_writer *of_task;
     /* If it can be stored. */
     int (*store_text)(const struct session *session, const char *text);
+    int (*store_own)(struct session *session, const char *text); /* for that client alone */
     int (*store_number)(const struct session *session, uint32_t number);
 };
 
@@ -55,6 +56,6 @@ const struct fixed *fixed_by_pmid(pmID pmid);
 pmDesc fixed_desc(const struct fixed *metric);
 pmValueSet *fixed_fetch(const struct fixed *metric, const struct query *query);
 /* Checks the client's right to every metric of the request before it acts on any. */
-int fixed_store(const struct session *session, const pmdaResult *request);
+int fixed_store(struct session *session, const pmdaResult *request);
 
 #endif

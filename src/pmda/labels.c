@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/protocol.h"
 #include "base/text.h"
 #include "core/target.h"
 #include "pmda/instances.h"
@@ -69,7 +70,9 @@ static void label_target(pmLabelSet **set, const struct target *target)
     const struct cgroup *cgroup = target->cgroup;
 
     if (cgroup == NULL) {
-        add_number(set, "pid", target->instance);
+        add_number(set, "pid", as_process(target)->facts.pid);
+        if (target->instance & THREAD_INSTANCE)
+            add_number(set, "tid", target->instance & ~THREAD_INSTANCE);
         add_text(set, "command", as_process(target)->facts.command);
         return;
     }

@@ -8,6 +8,7 @@
 #include "core/scoped_event.h"
 #include "event/catalog.h"
 #include "event/provider.h"
+#include "event/temporary.h"
 #include "event/twins.h"
 #include "pmda/fixed.h"
 #include "pmda/formulas.h"
@@ -194,7 +195,8 @@ static void offer_counted(struct walk *walk, enum view view)
         const struct scoped_event *scoped = events->items[i];
 
         if ((scoped->counters.count > 0 || scoped->enabled) && scoped->scope == view_scope(view) &&
-            metric_check(view, scoped->event, NULL) == 0)
+            metric_check(view, scoped->event, NULL) == 0 &&
+            temporary_by_id(scoped->event->id) == NULL)
             offer(walk, full_name(view, MODE_ALL, scoped->event->name));
     }
 }

@@ -5,7 +5,7 @@
 #include "source/perf/group.h"
 
 struct driver {
-    /* Opens the next member, or a process's one member on its next thread. */
+    /* Opens the next member; for a process, of one thread after the other. */
     int (*open)(struct group *group, int cgroup_fd);
     int (*start)(struct group *group);
     void (*stop)(struct group *group);

@@ -18,6 +18,7 @@ int group_new(const struct group_plan *plan, int cpu, const struct process *proc
 
     if (error < 0)
         return error;
+    size *= process != NULL ? plan->count : 1;
 
     struct group *group = mem_alloc(1, sizeof(*group) + plan->count * sizeof(struct member));
 
@@ -32,6 +33,7 @@ int group_new(const struct group_plan *plan, int cpu, const struct process *proc
         .threads = threads,
         .size = size,
         .fds = mem_alloc(size, sizeof(int)),
+        .before = process != NULL ? mem_alloc(plan->count, sizeof(struct thread_sum)) : NULL,
         .count = plan->count,
     };
     for (size_t i = 0; i < plan->count; i++)
@@ -48,7 +50,9 @@ int group_open(struct group *group, int cgroup_fd, size_t *refused)
 
     assert(!group_is_open(group));
     do {
-        *refused = group->opened < group->count ? group->opened : group->count - 1;
+        *refused = group->opened < group->count || group->process != NULL
+                       ? group->opened % group->count
+                       : group->count - 1;
         error = group->driver->open(group, cgroup_fd);
     } while (error == 0 && ++group->opened < group->size && !deadline_passed());
     env.descriptors += group->fd_count - before;
@@ -87,6 +91,7 @@ bool group_release(struct group *group)
     if (group->fd_count > 0)
         return false;
     env.event_sets -= group->driver == &papi_driver;
+    free(group->before);
     free(group->threads);
     free(group->fds);
     free(group);

@@ -38,6 +38,11 @@ struct group_plan {
     struct evsel *evsels[GROUP_MAX];
 };
 
+/* One member's words, added up over a process's threads. */
+struct thread_sum {
+    uint64_t count, enabled, running;
+};
+
 struct group {
     const struct driver *driver;
     uint64_t serial; /* from 1 */
@@ -45,22 +50,18 @@ struct group {
     bool yields;
     bool started;
     int cpu;
-    const struct process *process; /* if set: one member, for all its threads on every CPU */
+    const struct process *process; /* if set: the members, for each of its threads on any CPU */
     pid_t *threads;                /* that it had when the group was made, by rising id */
     size_t opened;                 /* of `size`, with threads that had ended by their turn */
     size_t size;                   /* the descriptors that it takes, at most */
     int *fds;                      /* the leader first */
     size_t fd_count;
-    union {
-        struct {
-            int set;
-            bool started;
-            uint64_t leader_id;
-        } papi;
-        struct {
-            uint64_t count, enabled, running;
-        } before; /* a process's reading when it started */
-    };
+    struct {
+        int set;
+        bool started;
+        uint64_t leader_id;
+    } papi;
+    struct thread_sum *before; /* for each member, a process's reading when it started */
 
     /* Its last reading. */
     uint64_t sampled_at; /* it is no older than this */

@@ -60,10 +60,6 @@ static int serves(const struct event *event, enum scope scope, struct reason *wh
         return reason_set(why, -EOPNOTSUPP,
                           "a process is counted on every CPU: use an event without :cpu=, "
                           "and not of one kind of core");
-    if (scope == SCOPE_PROCESS && event->parts[0].terms[0].leads && event->parts[0].term_count > 1)
-        return reason_set(why, -EOPNOTSUPP,
-                          "it only counts in a group, and a process's counters are not "
-                          "grouped: count it for the process's cgroup");
     return 1;
 }
 

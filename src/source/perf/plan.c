@@ -130,7 +130,7 @@ static void add_conflicts(struct problem *problem, const struct list *conflicts)
     }
 }
 
-static struct plan solve(struct problem *problem, unsigned largest)
+static struct plan solve(struct problem *problem, bool apart)
 {
     const struct limits *limits = limits_of(problem->pmu);
     size_t count = problem->terms.count - problem->skipped;
@@ -153,7 +153,7 @@ static struct plan solve(struct problem *problem, unsigned largest)
 
     struct plan plan = planner_plan(
         &(struct plan_request){fixed, count, subsets, wishes, subsets + wishes,
-                               problem->ties.count - wishes, limits->general, largest});
+                               problem->ties.count - wishes, limits->general, GROUP_MAX, apart});
 
     free(fixed);
     free(subsets);
@@ -181,7 +181,7 @@ static struct group_plan *plan_counters(const struct list *counters, const struc
 
     for (int sweep = 0; sweep <= 1; sweep++) {
         struct load *load = sweep ? &loads->swept : &loads->firm;
-        unsigned largest = GROUP_MAX;
+        bool apart = false;
 
         problem.skipped = problem.terms.count;
         for (size_t i = 0; i < counters->count; i++) {
@@ -190,14 +190,12 @@ static struct group_plan *plan_counters(const struct list *counters, const struc
             if (counter->sweep != sweep)
                 continue;
             add_terms(&problem, part_on(counter, pmu));
-            /* An inherited group fails reads and loses counts while threads come and go. */
-            if (counter->target->scope == SCOPE_PROCESS)
-                largest = 1;
-            else
-                add_ties(&problem, counter);
+            add_ties(&problem, counter);
+            /* A new group would lack the children that a process has by then. */
+            apart = counter->target->scope == SCOPE_PROCESS;
         }
 
-        struct plan plan = solve(&problem, largest);
+        struct plan plan = solve(&problem, apart);
 
         *load = (struct load){plan.usage, plan.group_count, plan.overfull, false};
         if (context != NULL)

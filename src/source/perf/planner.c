@@ -127,11 +127,12 @@ struct plan planner_plan(const struct plan_request *request)
         if (request->subsets[i].required && !merge(&forest, &request->subsets[i], request->room))
             plan.overfull = true;
     }
-    for (size_t i = 0; i < request->subset_count; i++) {
+    for (size_t i = 0; !request->apart && i < request->subset_count; i++) {
         if (!request->subsets[i].required)
             merge(&forest, &request->subsets[i], request->room);
     }
-    pack(&forest, packing_room(request->room, plan.usage));
+    if (!request->apart)
+        pack(&forest, packing_room(request->room, plan.usage));
 
     /* A root is the first counter of its cluster. */
     for (size_t i = 0; i < count; i++) {

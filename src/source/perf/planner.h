@@ -31,6 +31,7 @@ struct plan_request {
     size_t conflict_count;
     unsigned room;    /* general counters; 0 if there is no competition for any */
     unsigned largest; /* counters in a group */
+    bool apart;       /* only the required subsets become groups */
 };
 
 struct plan {

@@ -28,7 +28,7 @@ static void look_for_contention(struct pmu_context *context, struct group *group
     if (group->yields) {
         context->findings.crowded = true;
         context_report_findings(context);
-    } else if (group->count > 1 &&
+    } else if (group->count > 1 && context->map != NULL &&
                group->without_turn >= STUCK_AFTER + TURN * context->plans.count) {
         group->without_turn = 0;
         context->findings.stuck.count = group->count;

@@ -150,7 +150,8 @@ static bool take_process_failure(const struct failure *failure, const struct evs
                       "it needs a descriptor for each thread, which is more than the quota or the "
                       "budget has left: see [limits] user_descriptors and descriptors");
     } else {
-        return false;
+        return (failure->error == -EINVAL || failure->error == -ENOSPC) && failure->refused > 0 &&
+               refuse_braces(failure);
     }
     return true;
 }

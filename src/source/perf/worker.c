@@ -256,8 +256,14 @@ static void start_group(struct pmu_context *context, size_t cpu, struct group *g
     }
     group->started = true;
     group->read_at = clock_now();
-    for (size_t i = 0; i < group->count; i++)
-        group->members[i].evsel->cpus[cpu].group = group;
+    for (size_t i = 0; i < group->count; i++) {
+        struct evsel_cpu *evsel = &group->members[i].evsel->cpus[cpu];
+
+        /* Only the old group has a process's children, so the count cannot go on. */
+        if (context->map == NULL && evsel->group != NULL)
+            scale_break(&evsel->count);
+        evsel->group = group;
+    }
 }
 
 /* All the slow work is done before and after, so only microseconds pass uncounted. */

@@ -1,21 +1,59 @@
-#include "client/command.h"
+#include "client/stat/command.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "client/failure.h"
+#include "client/stat/environment.h"
 
 enum {
     STATUS_NOT_EXECUTABLE = 126,
     STATUS_NOT_FOUND = 127,
     STATUS_SIGNALLED = 128,
 };
+
+static struct {
+    struct list environment;
+    sigset_t blocked;
+    struct sigaction on_child;
+    struct sigaction on_pipe;
+} caller;
+
+void command_remember_caller(void)
+{
+    caller.environment = environment_of_caller();
+    sigprocmask(SIG_BLOCK, NULL, &caller.blocked);
+    sigaction(SIGPIPE, NULL, &caller.on_pipe);
+    /* If SIGCHLD were ignored, the kernel would throw the exit status away. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &caller.on_child);
+}
+
+sigset_t command_signals(void)
+{
+    static const int numbers[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        sigaddset(&signals, numbers[i]);
+    return signals;
+}
+
+void command_hold_signals(void)
+{
+    sigset_t signals = command_signals();
+
+    signal(SIGPIPE, SIG_IGN);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+}
 
 _Noreturn static void wait_and_execute(int gate, char **arguments)
 {
@@ -42,16 +80,15 @@ void command_prepare(struct command *command, char **arguments)
     snprintf(command->name, sizeof command->name, "%s", slash != NULL ? slash + 1 : arguments[0]);
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         die("cannot make a socket pair: %s", strerror(errno));
-
-    /* If SIGCHLD were ignored, the kernel would throw the exit status away. */
-    void (*inherited)(int) = signal(SIGCHLD, SIG_DFL);
-
     command->pid = fork();
     if (command->pid < 0)
         die("cannot fork: %s", strerror(errno));
     if (command->pid == 0) {
         close(ends[0]);
-        signal(SIGCHLD, inherited);
+        environ = (char **)caller.environment.items;
+        sigaction(SIGCHLD, &caller.on_child, NULL);
+        sigaction(SIGPIPE, &caller.on_pipe, NULL);
+        sigprocmask(SIG_SETMASK, &caller.blocked, NULL);
         /* By this name we can tell that the process which the agent attached is this one. */
         prctl(PR_SET_NAME, command->name);
         wait_and_execute(ends[1], arguments);
@@ -83,10 +120,13 @@ bool command_has_ended(const struct command *command)
 
 int command_finish(struct command *command)
 {
+    struct rusage usage;
     int status;
 
     close(command->gate);
-    if (waitpid(command->pid, &status, 0) < 0)
+    if (wait4(command->pid, &status, 0, &usage) < 0)
         die("cannot wait for the command: %s", strerror(errno));
+    command->user_time = (double)usage.ru_utime.tv_sec + (double)usage.ru_utime.tv_usec / 1e6;
+    command->system_time = (double)usage.ru_stime.tv_sec + (double)usage.ru_stime.tv_usec / 1e6;
     return WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
 }
