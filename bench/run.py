@@ -17,6 +17,7 @@ from pathlib import Path
 
 import bpf_rows
 import cgroup_rows
+import client_rows
 import host_rows
 import simulator_rows
 import workload_rows
@@ -31,6 +32,7 @@ ROWS: list[Callable[[Rig, Report], None]] = [
     host_rows.syscalls,
     host_rows.memory,
     host_rows.crowd,
+    client_rows.stat,
     cgroup_rows.cgroups,
     bpf_rows.cgroups5000,
     bpf_rows.threads,

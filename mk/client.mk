@@ -24,7 +24,8 @@ $(BUILD)/src/event/generic.o: SOURCE_FLAGS += -ffunction-sections
 $(BUILD)/src/event/generic.o: mk/client.mk
 $(BUILD)/src/client/ratio.o: config/derived/formulas
 
-$(BUILD)/qa/unit/test_client: $(addprefix $(BUILD)/src/client/,print.o rates.o spelling.o words.o)
+$(BUILD)/qa/unit/test_client: $(addprefix $(BUILD)/src/client/,print.o rates.o spelling.o words.o \
+    stat/mean.o verify/check.o)
 
 install: install-client
 install-client: $(OUT)/pcp-papi

@@ -24,6 +24,11 @@ $(BUILD)/qa/programs/rises $(BUILD)/qa/programs/turmoil: LIBS = -lpcp
 $(BUILD)/qa/programs/papi_multiplex: LIBS = -lpapi
 $(BUILD)/qa/programs/table_heads: LIBS = -lpfm
 
+qa-programs: $(BUILD)/qa/relay.so
+$(BUILD)/qa/relay.so: qa/relay.c
+	@mkdir -p $(@D)
+	$(CC) $(SOURCE_FLAGS) $(WARNINGS) -O2 -fPIC -shared -o $@ $< -ldl
+
 $(UNIT_TESTS): %: %.o $(AGENT_LIBRARY)
 	$(LINK) -o $@ $(filter-out $(AGENT_LIBRARY),$^) $(AGENT_LIBRARY) $(AGENT_LIBS) -lcmocka
 

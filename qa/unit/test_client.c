@@ -1,4 +1,5 @@
 /* The pure parts of pcp-papi: spellings of events, rates from readings, and printing. */
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -12,6 +13,8 @@
 #include "client/print.h"
 #include "client/rates.h"
 #include "client/spelling.h"
+#include "client/stat/mean.h"
+#include "client/verify/check.h"
 #include "client/words.h"
 #include "event/generic.h"
 
@@ -275,9 +278,67 @@ static void a_newborn_has_a_rate_over_the_whole_frame(void **state)
     rates_free(&rates);
 }
 
+static void a_gain_is_of_the_whole_frame_or_withheld(void **state)
+{
+    struct rates rates = {0};
+    long double gain = 0;
+
+    (void)state;
+    rates_feed(&rates, 100, &(struct reading){.instance = 1, .value = 7}, 1);
+    rates_next_frame(&rates);
+    rates_feed(&rates, 101, (struct reading[]){{1, false, 10}, {2, false, 50}}, 2);
+    rates_feed(&rates, 102, (struct reading[]){{1, false, 12}, {2, false, 60}}, 2);
+    assert_true(rates_gain(&rates, 1, &gain) && gain == 5);
+    assert_false(rates_gain(&rates, 2, &gain));
+    assert_true(rates_has(&rates, 2) && !rates_has(&rates, 3));
+    rates_free(&rates);
+}
+
+static void the_spread_of_runs_is_that_of_two_passes(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 200; round++) {
+        long double samples[20];
+        long double base = round % 2 ? 1e15L : 0;
+        long double sum = 0;
+        long double squares = 0;
+        unsigned runs = 2 + below(19);
+        struct mean mean = {0};
+
+        for (unsigned i = 0; i < runs; i++) {
+            samples[i] = below(100000);
+            sum += samples[i];
+            mean_add(&mean, base + samples[i]);
+        }
+        for (unsigned i = 0; i < runs; i++)
+            squares += powl(samples[i] - sum / runs, 2);
+        assert_true(fabsl(mean.value - base - sum / runs) < 0.01L);
+        assert_true(fabsl(mean_error(&mean) - sqrtl(squares / (runs - 1) / runs)) < 0.01L);
+    }
+}
+
+static void no_background_lets_zero_half_or_double_pass(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 2000; round++) {
+        struct check check = {.expected = 1e6L + below(1000000), .by_perf = -1};
+        long double factor = (long double[]){0, 0.5L, 1, 2}[round % 4];
+
+        check.tolerance = 0.01 + below(25) / 100.0;
+        check.background = check.expected * below(factor < 1 ? 20 : 60) / 100;
+        check.measured = factor * (check.expected + check.background);
+        check_judge(&check);
+        assert_int_not_equal(check.verdict, factor == 1 ? VERDICT_FAILED : VERDICT_OK);
+        assert_true((check.verdict == VERDICT_OK) == (*check.reason == '\0'));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_gain_is_of_the_whole_frame_or_withheld),
+        cmocka_unit_test(the_spread_of_runs_is_that_of_two_passes),
+        cmocka_unit_test(no_background_lets_zero_half_or_double_pass),
         cmocka_unit_test(a_newborn_has_a_rate_over_the_whole_frame),
         cmocka_unit_test(spellings_reach_their_event_and_mode),
         cmocka_unit_test(an_alias_finds_the_one_that_was_logged),

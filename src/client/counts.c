@@ -226,15 +226,20 @@ static bool any_is_starting(const struct counts *counts)
     return false;
 }
 
-static void start_counters(struct counts *counts)
+static void fetch_when_started(struct counts *counts, enum purpose purpose)
 {
     double deadline = seconds_now() + PATIENCE;
 
-    fetch(counts, TO_START);
+    fetch(counts, purpose);
     while (any_is_starting(counts) && seconds_now() < deadline) {
         clock_sleep(RETRY_PAUSE);
-        fetch(counts, TO_START);
+        fetch(counts, purpose);
     }
+}
+
+static void start_counters(struct counts *counts)
+{
+    fetch_when_started(counts, TO_START);
     EACH_COUNT (count, counts) {
         if (!count->dropped && count->error < 0) {
             explain(count, count->error);
@@ -313,7 +318,7 @@ void counts_start(struct counts *counts)
     start_counters(counts);
     fall_back_to_user_mode(counts);
     find_states(counts);
-    fetch(counts, TO_BOUND);
+    fetch_when_started(counts, TO_BOUND);
     counts_begin_interval(counts);
 }
 

@@ -117,7 +117,8 @@ int access_check_event(const struct session *session, enum scope scope, const st
                           "above 1%s",
                           event->user || event->mode == MODE_KERNEL
                               ? ": ask for the user.* form of the event"
-                              : ", and this event has no user.* form");
+                          : event->kernel ? ", and this event only happens there"
+                                          : "");
     return 0;
 }
 

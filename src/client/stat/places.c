@@ -263,13 +263,10 @@ void places_open(struct places *places, const struct request *request)
     }
 }
 
-const char *places_follow(struct places *places, pid_t command)
+void places_follow(struct places *places, pid_t command)
 {
-    struct attachment *attachment = new_attachment(places);
-
-    fail_with(places, attachment_open_task(attachment, command));
+    fail_with(places, attachment_open_task(new_attachment(places), command));
     ((struct place *)places->all.items[0])->instances[0] = command;
-    return attachment->name;
 }
 
 void places_list_threads(struct places *places, const struct count *clock)

@@ -23,8 +23,8 @@ struct places {
 
 /* Attaches what the request names, or fails.  A command is attached by places_follow(). */
 void places_open(struct places *places, const struct request *request);
-/* Makes that process the only place, until places_detach().  Returns its name, or fails. */
-const char *places_follow(struct places *places, pid_t command);
+/* Makes that process the only place, until places_detach().  Fails if it cannot. */
+void places_follow(struct places *places, pid_t command);
 /* For every thread of the host: makes a place of each that has run, by this clock. */
 void places_list_threads(struct places *places, const struct count *clock);
 /* NULL if there is none. */

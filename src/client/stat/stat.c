@@ -131,16 +131,11 @@ static bool anything_counts(void)
 /* False, after saying why, if nothing counts. */
 static bool start_counting(void)
 {
-    if (request_counts_command(&job.request)) {
-        after_dying(run_uncounted);
+    bool of_command = request_counts_command(&job.request);
 
-        const char *name = places_follow(&job.places, job.child.pid);
-
-        if (strcmp(name, job.child.name) != 0)
-            die("to pmcd, process %d is \"%s\", not the command: it is in another PID namespace",
-                (int)job.child.pid, name);
-        after_dying(NULL);
-    }
+    after_dying(of_command ? run_uncounted : NULL);
+    if (of_command)
+        places_follow(&job.places, job.child.pid);
     if (job.places.attachments.count == 1 && !job.request.all_cpus) {
         const struct attachment *only = job.places.attachments.items[0];
 
@@ -148,6 +143,10 @@ static bool start_counting(void)
         job.report.name = mem_strdup(only->name);
         job.report.pid = only->instance & ~THREAD_INSTANCE;
     }
+    if (of_command && strcmp(job.report.name, job.child.name) != 0)
+        die("to pmcd, process %d is \"%s\", not the command: it is in another PID namespace",
+            (int)job.child.pid, job.report.name);
+    after_dying(NULL);
     counts_start(&job.items.counts);
     return anything_counts();
 }

@@ -114,6 +114,8 @@ static void take_figures(const struct trial *trial, const struct count *count, s
     if (reason != NULL) {
         check->measured = -1;
         check_skip(check, reason);
+    } else if (count->coverage == 0) {
+        check_skip(check, "the event had no counter while the work ran");
     } else if (trial->multiplexed && count->coverage > 0.99) {
         check_skip(check, "the event could not be made to take turns with others");
     } else if (count->coverage >= 0 && count->coverage <= 0.99) {

@@ -181,7 +181,7 @@ static void verify_cpus(void)
         char *kind = label_text(&labels[i], "core_type");
 
         kind = kind != NULL ? kind : mem_strdup("");
-        if (list_find_text(&kinds, kind) < kinds.count || worker_move(&worker, trial.cpu) != 0) {
+        if (list_find_text(&kinds, kind) < kinds.count || !worker_move(&worker, trial.cpu)) {
             free(kind);
             continue;
         }

@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/cpuset.h"
 #include "base/memory.h"
 #include "client/failure.h"
 #include "client/seconds.h"
@@ -64,18 +65,17 @@ uint64_t worker_run(const struct worker *worker, const struct workload *workload
     return give(worker, (struct order){workload, seconds});
 }
 
-int worker_move(const struct worker *worker, int cpu)
+bool worker_move(const struct worker *worker, int cpu)
 {
-    cpu_set_t *set = mem_check(CPU_ALLOC((size_t)cpu + 1));
-    size_t size = CPU_ALLOC_SIZE((size_t)cpu + 1);
+    cpu_set_t *set = mem_check(CPU_ALLOC(CPU_LIMIT));
+    size_t size = CPU_ALLOC_SIZE(CPU_LIMIT);
+    bool allowed = sched_getaffinity(0, size, set) == 0 && CPU_ISSET_S((size_t)cpu, size, set);
 
     CPU_ZERO_S(size, set);
     CPU_SET_S((size_t)cpu, size, set);
-
-    int error = sched_setaffinity(worker->pid, size, set) < 0 ? errno : 0;
-
+    allowed = allowed && sched_setaffinity(worker->pid, size, set) == 0;
     CPU_FREE(set);
-    return error;
+    return allowed;
 }
 
 /* Where the perf_event controller is, as for the agent.  To free(), or NULL. */

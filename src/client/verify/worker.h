@@ -17,8 +17,9 @@ struct worker {
 
 /* It keeps the caller's blocked signals, and ends when the caller does. */
 void worker_start(struct worker *worker);
+/* False unless this process may run there too. */
+bool worker_move(const struct worker *worker, int cpu);
 /* 0 or an errno. */
-int worker_move(const struct worker *worker, int cpu);
 int worker_prepare(const struct worker *worker, const struct workload *workload);
 /* Works for at least that long, and returns the known count. */
 uint64_t worker_run(const struct worker *worker, const struct workload *workload, double seconds);
