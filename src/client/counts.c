@@ -237,15 +237,57 @@ static void fetch_when_started(struct counts *counts, enum purpose purpose)
     }
 }
 
+static void find_states(struct counts *counts)
+{
+    int *ids = NULL;
+    char **names = NULL;
+
+    if (counts->coverage.id == 0 && metric_find("papi.event.coverage", &counts->coverage) < 0)
+        counts->coverage.id = PM_ID_NULL;
+
+    int known = pmGetInDom(counts->coverage.desc.indom, &ids, &names);
+
+    EACH_COUNT (count, counts) {
+        char *name = state_name(count);
+
+        count->state = -1;
+        for (int i = 0; i < known; i++)
+            if (strcmp(names[i], name) == 0)
+                count->state = ids[i];
+        free(name);
+    }
+    if (known > 0) {
+        free(ids);
+        free(names);
+    }
+}
+
+/* With one fetch for all their reasons, since most hosts lack some of the usual events. */
+static void drop_what_did_not_start(struct counts *counts)
+{
+    struct metric reasons;
+    pmResult *result = NULL;
+
+    EACH_COUNT (count, counts) {
+        if (count->dropped || count->error == 0)
+            continue;
+        if (result == NULL && (metric_find("papi.event.reason", &reasons) < 0 ||
+                               pmFetch(1, &reasons.id, &result) < 0))
+            result = NULL;
+        free(count->reason);
+        count->reason = reason_or_error(
+            result != NULL ? metric_string(result->vset[0], count->state) : NULL, count->error);
+        count->dropped = true;
+    }
+    if (result != NULL)
+        pmFreeResult(result);
+}
+
 static void start_counters(struct counts *counts)
 {
     fetch_when_started(counts, TO_START);
-    EACH_COUNT (count, counts) {
-        if (!count->dropped && count->error < 0) {
-            explain(count, count->error);
-            count->dropped = true;
-        }
-    }
+    find_states(counts);
+    drop_what_did_not_start(counts);
 }
 
 /* Where both modes together were refused, tries user mode, and keeps it if it counts. */
@@ -282,31 +324,6 @@ static void fall_back_to_user_mode(struct counts *counts)
     list_clear(&tried);
 }
 
-static void find_states(struct counts *counts)
-{
-    int *ids = NULL;
-    char **names = NULL;
-
-    if (metric_find("papi.event.coverage", &counts->coverage) < 0)
-        counts->coverage.id = PM_ID_NULL;
-
-    int known = pmGetInDom(counts->coverage.desc.indom, &ids, &names);
-
-    EACH_COUNT (count, counts) {
-        char *name = state_name(count);
-
-        count->state = -1;
-        for (int i = 0; i < known; i++)
-            if (strcmp(names[i], name) == 0)
-                count->state = ids[i];
-        free(name);
-    }
-    if (known > 0) {
-        free(ids);
-        free(names);
-    }
-}
-
 void counts_start(struct counts *counts)
 {
     EACH_COUNT (count, counts) {
@@ -317,7 +334,6 @@ void counts_start(struct counts *counts)
     counts_begin_interval(counts);
     start_counters(counts);
     fall_back_to_user_mode(counts);
-    find_states(counts);
     fetch_when_started(counts, TO_BOUND);
     counts_begin_interval(counts);
 }

@@ -151,15 +151,19 @@ char *event_instance(const char *scope, enum mode mode, const char *event)
                       event);
 }
 
-char *event_reason(const char *instance, int error)
+char *reason_or_error(char *reason, int error)
 {
-    /* In an archive a fetch would move the position. */
-    char *reason = context_is_archive() ? NULL : context_string("papi.event.reason", instance);
-
     if (reason != NULL && *reason != '\0')
         return reason;
     free(reason);
     if (error == PM_ERR_VALUE)
         return mem_printf("counting was interrupted");
     return mem_strdup(pmErrStr(error));
+}
+
+char *event_reason(const char *instance, int error)
+{
+    /* In an archive a fetch would move the position. */
+    return reason_or_error(
+        context_is_archive() ? NULL : context_string("papi.event.reason", instance), error);
 }

@@ -34,5 +34,7 @@ int event_metric(const char *scope, enum mode mode, const char *event, struct me
 char *event_instance(const char *scope, enum mode mode, const char *event);
 /* Why a fetch of that instance's event, or a store, gave `error`: a sentence to free(). */
 char *event_reason(const char *instance, int error);
+/* The same from what papi.event.reason has said, which it takes, and which may be NULL. */
+char *reason_or_error(char *reason, int error);
 
 #endif

@@ -1,11 +1,9 @@
 #include "pmda/facts.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <link.h>
 #include <stdlib.h>
-#include <string.h>
-
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/clock.h"

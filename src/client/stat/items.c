@@ -55,11 +55,8 @@ static struct count *count_for(struct choice *choice, const struct definition *e
 
     struct count *count = counts_add(&choice->items->counts, scope, event);
 
-    if (strcmp(scope, "proc") == 0 || strcmp(scope, "cgroup") == 0) {
-        count->wanted = 0;
-        for (size_t i = 0; i < choice->places->all.count; i++)
-            count->wanted += ((const struct place *)choice->places->all.items[i])->count;
-    }
+    if (strcmp(scope, "proc") == 0 || strcmp(scope, "cgroup") == 0)
+        count->wanted = choice->places->attachments.count;
     return count;
 }
 

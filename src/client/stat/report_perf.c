@@ -118,9 +118,9 @@ static struct figure value_figure(const struct result *result, bool grouped)
     struct figure figure = {""};
 
     if (result->reason != NULL)
-        return result->unsupported ? (struct figure){"<not supported>"}
-                                   : (struct figure){"<not counted>"};
-    if (result->item->kind == ITEM_METRIC)
+        snprintf(figure.text, sizeof figure.text, "<not %s>",
+                 result->unsupported ? "supported" : "counted");
+    if (result->reason != NULL || result->item->kind == ITEM_METRIC)
         return figure;
 
     long double hundredths = roundl(value * 100);

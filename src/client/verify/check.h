@@ -12,22 +12,21 @@ enum verdict {
 };
 
 struct check {
-    const char *workload;
-    char event[64];
-    const char *scope; /* NULL for all of them */
-    char engine[16];
-    int cpu; /* that the work ran on */
-    bool multiplexed;
-
+    long double background; /* what the host does by itself in as long a time */
     /* Negative where there is none. */
     long double expected;
     long double measured;
     long double by_perf;
     double coverage;
-    long double background; /* what the host does by itself in as long a time */
     double tolerance;
 
+    const char *workload;
+    const char *scope; /* NULL for all of them */
+    int cpu;           /* that the work ran on */
     enum verdict verdict;
+    bool multiplexed;
+    char event[64];
+    char engine[16];
     char reason[640]; /* unless it is ok */
 };
 

@@ -14,7 +14,9 @@ static const char *const verdict_words[VERDICT_COUNT] = {"ok", "skipped", "FAILE
 
 static struct figure figure_of(long double count)
 {
-    return count < 0 ? (struct figure){"-"} : figure_grouped(count);
+    if (count < 0)
+        return (struct figure){"-"};
+    return figure_grouped(count);
 }
 
 static void print_row(struct findings *findings, const struct check *check)

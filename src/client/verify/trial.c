@@ -171,9 +171,9 @@ void trial_run(const struct trial *trial, struct check checks[TRIAL_SCOPES])
 
     for (size_t i = 0; trial->scopes[i] != NULL; i++) {
         char *failure =
-            event != NULL ? attach(trial->worker, trial->scopes[i]) : mem_strdup(unknown);
+            unknown == NULL ? attach(trial->worker, trial->scopes[i]) : mem_strdup(unknown);
 
-        checks[i] = (struct check){trial->workload->name,
+        checks[i] = (struct check){.workload = trial->workload->name,
                                    .scope = trial->scopes[i],
                                    .cpu = trial->cpu,
                                    .multiplexed = trial->multiplexed,

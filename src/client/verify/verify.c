@@ -140,7 +140,7 @@ static void verify_workload(struct trial trial, bool is_first_cpu)
     char *reason = prepare(&trial, &reach);
 
     if (reason != NULL) {
-        struct check check = {trial.workload->name,
+        struct check check = {.workload = trial.workload->name,
                               .cpu = trial.cpu,
                               .expected = -1,
                               .measured = -1,
@@ -155,8 +155,9 @@ static void verify_workload(struct trial trial, bool is_first_cpu)
     } else if (reach >= REACHES_BOXES) {
         report_trial(trial, reach == REACHES_BOXES ? box_scopes : total_scopes, false);
     } else {
-        for (int multiplexed = 0; multiplexed <= (trial.workload->takes_a_counter && is_first_cpu);
-             multiplexed++) {
+        int passes = trial.workload->takes_a_counter && is_first_cpu ? 2 : 1;
+
+        for (int multiplexed = 0; multiplexed < passes; multiplexed++) {
             report_trial(trial, host_scopes, multiplexed);
             report_trial(trial, shared_scopes, multiplexed);
             report_trial(trial, attached_scopes, multiplexed);

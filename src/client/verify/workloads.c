@@ -92,7 +92,7 @@ static int map(size_t size, int advice)
     void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     memory = mapped != MAP_FAILED ? mapped : NULL;
-    memory_size = size;
+    memory_size = memory != NULL ? size : 0;
     if (memory == NULL)
         return errno;
     madvise(mapped, size, advice);
