@@ -1,7 +1,7 @@
 # The pcp-papi command, which needs libpcp, and neither PAPI nor libpfm4.
 
 CLIENT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/client/*.c src/client/*/*.c))
-CLIENT_SHARES := $(patsubst %,$(BUILD)/src/base/%.o,clock cpuset entries expr expr_text list log map \
+CLIENT_SHARES := $(patsubst %,$(BUILD)/src/base/%.o,clock cpuset entries expr expr_text file list log map \
     memory metric_defs metric_portable text) \
     $(patsubst %,$(BUILD)/src/event/%.o,generic names qualifiers)
 # IPC has one definition, for PCP's tools and for this one.

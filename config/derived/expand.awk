@@ -57,7 +57,20 @@ function value(scope,    words, n, i, text) {
         text = text " / " operand("delta", scope, per)
     if (units != "")
         text = "rescale(" text ", \"" units "\")"
-    return (times != "" ? times " * " : "") text
+    if (log_units != "")
+        text = text " * mkconst(1, units=\"" log_units "\")"
+    text = (times != "" ? times " * " : "") text
+    return log_start != "" ? on_log_axis(text) : text
+}
+
+# libpcp has no logarithm, but a sum of x / (x + c) over c a decade apart is one: within a hundredth of
+# a decade from the second tick to the fourth.  Beyond those it bends towards 0 and 1,000.
+function on_log_axis(x,    k, text) {
+    text = ""
+    for (k = -0.5; k < 4; k++)
+        text = text (text != "" ? " + " : "") \
+            sprintf("1 / (1 + %.5f / (%s))", log_start * 10 ^ k, x)
+    return "200 * (" text ")"
 }
 
 # PCP 7 has clients print an error for each definition that lacks an operand, unless it asks first.
@@ -95,9 +108,9 @@ function finish_stanza(    i, halves) {
         count = halves[1]
         floored = ""
     }
-    for (i = 1; i <= scope_count; i++)
+    for (i = 1; i <= scope_count && !(former && log_start != ""); i++)
         define(scopes[i])
-    name = count = was = per = times = units = title = about = floored = ""
+    name = log_start = log_units = count = was = per = times = units = title = about = floored = ""
 }
 
 BEGIN {
@@ -135,6 +148,7 @@ $1 == "per" { per = $2; next }
 $1 == "floor" { floored = 1; next }
 $1 == "times" { times = $2; next }
 $1 == "units" { units = $2; next }
+$1 == "log" { log_start = $2; log_units = $3; next }
 $1 == "title" { title = rest_of_line(); next }
 $1 == "about" { about = about rest_of_line() "\n"; next }
 { fail("unknown keyword " $1) }

@@ -79,10 +79,12 @@ static const struct key {
     {"limits", "bpf_rows", KIND_ROWS, FIELD(bpf_rows)},
     {"cgroups", "source", KIND_SOURCE, FIELD(cgroup_source)},
     {"agent", "tables", KIND_DIRECTORY, FIELD(tables)},
+    {"cgroups", "steps", KIND_SWITCH, FIELD(cgroups.steps)},
 };
 
 struct loader {
     struct config *config;
+    const char *path;
     const char *section;
     const struct key *key;
     int set_on[COUNT_OF(keys)]; /* the line, or 0 */
@@ -129,8 +131,9 @@ void config_defaults(struct config *config)
 void config_free(struct config *config)
 {
     free(config->path);
+    free(config->fleet_path);
     free(config->tables);
-    config->path = config->tables = NULL;
+    config->path = config->fleet_path = config->tables = NULL;
     list_free_items(&config->enable);
     list_free_items(&config->cgroups.include);
     list_free_items(&config->cgroups.exclude);
@@ -251,6 +254,7 @@ static int parse_single(struct loader *loader, const char *text, struct reason *
     case KIND_DIRECTORY:
         if (text[0] != '/')
             return reason_set(why, -EINVAL, "write the directory's whole path, from /");
+        free(*(char **)field);
         *(char **)field = mem_strdup(text);
         return 0;
     case KIND_CPUS:
@@ -331,6 +335,7 @@ static int add_entry(struct loader *loader, char *text, struct reason *why)
     size_t size = strlen(text) + 1;
     struct config_entry *entry = mem_alloc(1, sizeof(*entry) + size);
 
+    entry->path = loader->path;
     entry->line = loader->open_line;
     memcpy(entry->text, text, size);
     list_append(field_of(loader), entry);
@@ -398,35 +403,53 @@ static int end_key(void *context, int *line, struct reason *why)
     return 0;
 }
 
-static int parse(struct config *config, const struct buffer *file, struct reason *why)
+static int parse(struct config *config, const char *path, const struct buffer *file,
+                 struct reason *why)
 {
     static const struct inifile_handler handler = {is_key, begin_section, begin_key, take_value,
                                                    end_key};
-    struct loader loader = {.config = config};
+    struct loader loader = {.config = config, .path = path};
     struct reason cause = {""};
     int line = 0;
     int error = inifile_parse(file->text, file->length, &handler, &loader, &line, &cause);
 
     free(loader.open.text);
-    return error < 0 ? reason_set(why, error, "%s:%d: %s", config->path, line, cause.text) : 0;
+    return error < 0 ? reason_set(why, error, "%s:%d: %s", path, line, cause.text) : 0;
 }
 
-int config_load(struct config *config, const char *path, bool required, struct reason *why)
+/* -ENOENT has its reason too. */
+static int load_file(struct config *config, const char *path, struct reason *why)
 {
     struct buffer file = {0};
     int error = file_read(path, CONFIG_MAX_BYTES, &file);
 
-    config_defaults(config);
-    config->path = mem_strdup(path);
-    if (error == -ENOENT && !required)
-        error = 0;
-    else if (error == -ESPIPE)
+    if (error == -ESPIPE)
         reason_set(why, error, "%s: it is a named pipe, not a file", path);
     else if (error < 0)
         reason_set(why, error, "%s: cannot read it: %s", path, strerror(-error));
     else
-        error = parse(config, &file, why);
+        error = parse(config, path, &file, why);
     free(file.text);
+    return error;
+}
+
+int config_load(struct config *config, const char *path, bool required, struct reason *why)
+{
+    const char *slash = strrchr(path, '/');
+    int error = 0;
+
+    config_defaults(config);
+    config->path = mem_strdup(path);
+    config->fleet_path =
+        mem_printf("%.*sfleet.conf", slash != NULL ? (int)(slash + 1 - path) : 0, path);
+    if (strcmp(config->fleet_path, path) != 0 && access(config->fleet_path, F_OK) == 0) {
+        error = load_file(config, config->fleet_path, why);
+    } else {
+        free(config->fleet_path);
+        config->fleet_path = NULL;
+    }
+    if (error == 0 && (error = load_file(config, config->path, why)) == -ENOENT && !required)
+        error = 0;
     if (error < 0) {
         config_free(config);
         config_defaults(config);

@@ -37,6 +37,7 @@ enum right {
 
 /* One entry of a list, with the line that it stands on. */
 struct config_entry {
+    const char *path; /* the config's own */
     int line;
     char text[];
 };
@@ -44,13 +45,15 @@ struct config_entry {
 struct cgroup_rules {
     uint32_t depth;      /* [cgroups] depth = 2: levels below the root that are instances */
     bool containers;     /* [cgroups] containers = yes: and containers and jobs at any depth */
+    bool steps;          /* [cgroups] steps = no: and the steps of those jobs */
     struct list include; /* [cgroups] include: fnmatch patterns, of struct config_entry */
     struct list exclude; /* [cgroups] exclude: the same; it outranks the three above */
     uint32_t limit;      /* [limits] cgroups = 1024 */
 };
 
 struct config {
-    char *path; /* for messages */
+    char *path;       /* for messages */
+    char *fleet_path; /* of fleet.conf, beside it; NULL if there is none */
 
     enum engine_choice engine; /* [agent] engine = auto */
     uint64_t cache_age;        /* [agent] cache_age = 1msec, in nanoseconds */
@@ -88,8 +91,8 @@ struct config {
 
 void config_defaults(struct config *config);
 /*
- * Defaults, then the file.  A missing file is an error only if `required`.  On failure `why`
- * begins with "PATH:LINE: " and `config` holds nothing to free.
+ * Defaults, then fleet.conf, then the file.  A missing file is an error only if `required`.  On
+ * failure `why` begins with "PATH:LINE: " and `config` holds nothing to free.
  */
 int config_load(struct config *config, const char *path, bool required, struct reason *why);
 void config_free(struct config *config);

@@ -261,6 +261,19 @@ char *context_string(const char *name, const char *instance)
     return metric_fetch_string(&metric, id);
 }
 
+int context_number(const char *name, long double *number)
+{
+    struct metric metric;
+    pmResult *result;
+    int status = metric_find(name, &metric);
+
+    if (status < 0 || (status = pmFetch(1, &metric.id, &result)) < 0)
+        return status;
+    status = metric_number(&metric, result->vset[0], PM_IN_NULL, number);
+    pmFreeResult(result);
+    return status;
+}
+
 int context_store(const char *name, const char *text)
 {
     struct metric metric;
@@ -304,6 +317,19 @@ char *label_text(const pmLabelSet *set, const char *name)
     return NULL;
 }
 
+char *metric_label(pmID id, const char *name)
+{
+    pmLabelSet *labels = NULL;
+
+    if (pmGetItemLabels(id, &labels) <= 0)
+        return NULL;
+
+    char *text = label_text(labels, name);
+
+    pmFreeLabelSets(labels, 1);
+    return text;
+}
+
 int label_number(const pmLabelSet *set, const char *name)
 {
     char *text = label_text(set, name);
@@ -311,6 +337,17 @@ int label_number(const pmLabelSet *set, const char *name)
 
     free(text);
     return number;
+}
+
+int context_cpus(pmLabelSet **labels)
+{
+    struct metric clock;
+    int status = metric_find("papi.percpu.perf.CPU_CLOCK", &clock);
+    int count = status < 0 ? status : pmGetInstancesLabels(clock.desc.indom, labels);
+
+    if (count <= 0)
+        die("cannot list the CPUs: %s", pmErrStr(count < 0 ? count : PM_ERR_INST));
+    return count;
 }
 
 void context_reconnect(void)

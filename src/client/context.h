@@ -52,6 +52,8 @@ void context_seek(double time);
 
 /* A string to free(), or NULL.  `instance` is NULL for a metric without instances. */
 char *context_string(const char *name, const char *instance);
+/* Of a metric without instances. */
+int context_number(const char *name, long double *number);
 int context_store(const char *name, const char *text);
 /* The same two for a metric that has been found. */
 char *metric_fetch_string(const struct metric *metric, int instance);
@@ -59,8 +61,12 @@ int metric_store(const struct metric *metric, const char *text);
 
 /* A label's value without its quotes, to free(); or NULL. */
 char *label_text(const pmLabelSet *set, const char *name);
+/* The same for a label of a metric itself. */
+char *metric_label(pmID id, const char *name);
 /* -1 if there is none. */
 int label_number(const pmLabelSet *set, const char *name);
+/* The labels of each CPU that the agent counts on, for pmFreeLabelSets(); or it fails. */
+int context_cpus(pmLabelSet **labels);
 /* Begins anew as another client of the same pmcd, or fails. */
 void context_reconnect(void);
 

@@ -2,6 +2,8 @@
  * pcp papi derive: a host's or an archive's formulas as PCP's derived metrics.
  * config/derived/expand.awk explains the guard that each begins with.
  */
+#include "client/derive.h"
+
 #include <math.h>
 
 #include "base/memory.h"
@@ -34,7 +36,7 @@ struct writer {
 };
 
 /* libpcp reads no exponent, and without a point it would work in 32-bit integers. */
-static void write_number(struct buffer *text, double number)
+void derive_write_number(struct buffer *text, double number)
 {
     int decimals = number != 0 ? 14 - (int)floor(log10(fabs(number))) : 1;
 
@@ -93,7 +95,7 @@ static const char *pattern_of(const struct expr *expr)
 static void write_expr(struct writer *writer, const struct expr *expr)
 {
     if (expr->kind == EXPR_NUMBER) {
-        write_number(&writer->text, expr->number);
+        derive_write_number(&writer->text, expr->number);
     } else if (expr->kind == EXPR_NAME) {
         size_t index = list_find_text(&writer->events, expr->text);
 
@@ -204,7 +206,7 @@ static bool define(const struct metrics *metrics, const struct metric_def *def, 
             writer.trouble = "the source lacks some of its events";
     if (writer.trouble == NULL) {
         write_guard(&writer, metrics->signature);
-        write_number(&writer.text, metric_factor(def->unit, &unit));
+        derive_write_number(&writer.text, metric_factor(def->unit, &unit));
         buffer_printf(&writer.text, "*");
         write_expr(&writer, formula);
     }

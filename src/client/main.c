@@ -16,6 +16,8 @@ static const struct {
     {"top", run_top, "show the busiest containers, commands, processes, threads or CPUs"},
     {"jobs", run_jobs, "show what each container and job has used"},
     {"derive", run_derive, "define the vendor's metrics and your own for pmrep, pmchart and pmie"},
+    {"fleet", run_fleet, "count a set of events all the time, for Prometheus to scrape"},
+    {"import", run_import, "turn pmdaperfevent's config into this agent's, and keep its names"},
     {"verify", run_verify, "check this host's counts against workloads whose counts are known"},
 };
 

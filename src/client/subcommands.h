@@ -6,6 +6,8 @@
 #define CLIENT_SUBCOMMANDS_H
 
 int run_derive(int argc, char **argv);
+int run_fleet(int argc, char **argv);
+int run_import(int argc, char **argv);
 int run_jobs(int argc, char **argv);
 int run_list(int argc, char **argv);
 int run_stat(int argc, char **argv);

@@ -73,6 +73,23 @@ void cgroup_facts_learn_all(bool only_containers)
     }
 }
 
+void cgroup_facts_name_users(bool only_jobs)
+{
+    const struct list *targets = &env.targets[SCOPE_CGROUP];
+
+    for (size_t i = 0; i < targets->count; i++) {
+        struct target *target = targets->items[i];
+
+        if (target->cgroup == NULL || (only_jobs && target->cgroup->container.job == NULL))
+            continue;
+        if (only_jobs && !deadline_passed())
+            cgroup_facts_learn(target);
+        if (as_cgroup(target)->has_user)
+            (void)user_name_of(as_cgroup(target)->user);
+    }
+    user_names_await();
+}
+
 static bool is_watched(const struct target *target)
 {
     return target->cgroup != NULL && !target->ended && target->cgroup->made_at != 0 &&

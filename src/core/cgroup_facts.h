@@ -10,6 +10,8 @@ void cgroup_facts_learn(struct target *target);
 void cgroup_facts_learn_all(bool only_containers);
 /* It is new: has the background keep looking for a while, in case nobody fetches. */
 void cgroup_facts_watch(struct target *target);
+/* Looks up their users, so that the names of new ones come with the first fetch, as a rule. */
+void cgroup_facts_name_users(bool only_jobs);
 void cgroup_facts_finish(void);
 
 #endif

@@ -49,7 +49,7 @@ int configured_check(const struct config *config, size_t *next, struct reason *w
         error =
             catalog_parse(entry_take_scope(entry->text, &scope), CATALOG_CHECK, &events, &wrong);
         if (error < 0 && error != PM_ERR_AGAIN)
-            return reason_set(why, error, "%s:%d: %s", config->path, entry->line, wrong.text);
+            return reason_set(why, error, "%s:%d: %s", entry->path, entry->line, wrong.text);
         error = deadline_passed();
     }
     return error;
@@ -86,7 +86,7 @@ void configured_each_uncountable(const struct config *config, configured_visitor
 
             if (scoped_check(scope, event, &why) < 0) {
                 (void)reason_set(&named, 0, "%s: %s", event->name, why.text);
-                visit(config, entry, named.text);
+                visit(entry, named.text);
             }
         }
         list_clear(&events);
@@ -103,7 +103,7 @@ static void enable_entry(const struct config_entry *entry, bool probe)
         list_append(&postponed, (void *)entry);
         timer_set_by(&postponed_timer, clock_now() + 250 * MILLISECOND);
     } else if (error < 0) {
-        log_warning("%s:%d: %s: %s", env.config->path, entry->line, entry->text, why.text);
+        log_warning("%s:%d: %s: %s", entry->path, entry->line, entry->text, why.text);
     }
     list_clear(&fresh);
 }

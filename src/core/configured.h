@@ -10,8 +10,7 @@
  */
 int configured_check(const struct config *config, size_t *next, struct reason *why);
 
-typedef void configured_visitor(const struct config *config, const struct config_entry *entry,
-                                const char *reason);
+typedef void configured_visitor(const struct config_entry *entry, const char *reason);
 /* Visits the events of the list that this host cannot count. */
 void configured_each_uncountable(const struct config *config, configured_visitor *visit);
 

@@ -1,6 +1,7 @@
 #include "core/control.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -275,6 +276,15 @@ int control_suspend(const struct session *session, const char *list)
     (void)enabled_follow_holds();
     work_for_request(WORK_FOR_STORE);
     return error < 0 ? control_refuse(session, list, error, why.text) : 0;
+}
+
+/* The signal is let in once this store has been answered, before the next request. */
+int control_reload(const struct session *session, const char *anything)
+{
+    (void)anything;
+    if (!env.background)
+        return control_refuse(session, "reload", PM_ERR_NYI, "the DSO reads its config only once");
+    return raise(SIGHUP) == 0 ? 0 : -errno;
 }
 
 int control_auto_enable(const struct session *session, uint32_t seconds)

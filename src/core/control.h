@@ -14,6 +14,7 @@ int control_reset(const struct session *session, const char *anything);
 int control_attach(const struct session *session, const char *list);
 int control_detach(const struct session *session, const char *list);
 int control_suspend(const struct session *session, const char *list);
+int control_reload(const struct session *session, const char *anything);
 int control_auto_enable(const struct session *session, uint32_t seconds);
 int control_multiplex(const struct session *session, uint32_t on);
 

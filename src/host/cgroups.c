@@ -15,6 +15,7 @@
 #include "host/cgroups_tree.h"
 #include "host/container.h"
 #include "host/container_names.h"
+#include "host/pod_names.h"
 
 enum {
     NAMED_LEFT_OUT = 3,
@@ -33,6 +34,7 @@ static struct list waiting;  /* of struct tree_node */
 static bool waiting_sorted;
 static struct list kept; /* of struct cgroup, oldest first */
 static bool vanishing;
+static bool has_pods; /* or has had */
 
 static bool listening;
 static bool updating; /* the listener may call back in */
@@ -46,7 +48,9 @@ static bool take_name(struct container *container)
 {
     const char *name = container->id != NULL ? container_name_of(container->id) : NULL;
 
-    if (name == NULL || (container->name != NULL && strcmp(container->name, name) == 0))
+    /* The kubelet's name for a container is the one that its users know. */
+    if (name == NULL || (container->name != NULL &&
+                         (container->pod_name != NULL || strcmp(container->name, name) == 0)))
         return false;
     free(container->name);
     container->name = mem_strdup(name);
@@ -75,8 +79,20 @@ static bool on_names(void)
     return take_names(&kept) && living;
 }
 
+static void take_pod_names(const struct list *cgroups)
+{
+    for (size_t i = 0; i < cgroups->count; i++) {
+        struct cgroup *cgroup = cgroups->items[i];
+
+        if (pod_names_give(&cgroup->container) && listener->named != NULL)
+            listener->named(cgroup);
+    }
+}
+
 static void ask_for_name(struct container *container)
 {
+    has_pods |= container->pod != NULL;
+    (void)pod_names_give(container);
     if (container->id != NULL && !take_name(container) && container->name == NULL)
         container_names_request();
 }
@@ -280,6 +296,10 @@ int cgroups_refresh(struct reason *why)
         error = begin_walk(rules_depth(rules), why);
     walk_for_request();
     end_update();
+    if (has_pods && pod_names_refresh()) {
+        take_pod_names(&selected);
+        take_pod_names(&kept);
+    }
     return error;
 }
 
@@ -316,9 +336,10 @@ void cgroups_finish(void)
     updating = true;
     rules = NULL;
     tree_finish();
-    updating = listening = rules_changed = false;
+    updating = listening = rules_changed = has_pods = false;
     timer_set(&walk_timer, NEVER);
     container_names_finish();
+    pod_names_finish();
     rules_forget_overrides();
     list_clear(&selected);
     list_clear(&waiting);
@@ -346,6 +367,12 @@ bool cgroups_is_selected(const char *path)
     return node != NULL && node->standing == NODE_SELECTED;
 }
 
+static void keep_name(char **copy, const char *name)
+{
+    if (*copy == NULL && name != NULL)
+        *copy = mem_strdup(name);
+}
+
 struct cgroup *cgroups_keep(const struct cgroup *cgroup)
 {
     struct cgroup *copy = mem_alloc(1, sizeof(*copy));
@@ -353,8 +380,9 @@ struct cgroup *cgroups_keep(const struct cgroup *cgroup)
     *copy = *cgroup;
     copy->path = mem_strdup(cgroup->path);
     (void)container_recognise(copy->path, &copy->container);
-    if (copy->container.name == NULL && cgroup->container.name != NULL)
-        copy->container.name = mem_strdup(cgroup->container.name);
+    keep_name(&copy->container.name, cgroup->container.name);
+    keep_name(&copy->container.pod_name, cgroup->container.pod_name);
+    keep_name(&copy->container.namespace, cgroup->container.namespace);
     list_append(&kept, copy);
     return copy;
 }
@@ -363,16 +391,18 @@ struct cgroup *cgroups_keep_unseen(const char *path, uint64_t inode)
 {
     const struct tree_node *root = tree_next(NULL);
     struct tree_node node = {.cgroup = {.path = (char *)path, .inode = inode}};
-    struct container container;
 
     /* In a cgroup namespace, the kernel's paths are not ours. */
     if (root == NULL || root->cgroup.inode != ROOT_INODE || selected.count >= rules->limit)
         return NULL;
     for (const char *at = path; *at != '\0'; at++)
         node.depth += *at == '/';
-    node.is_container = container_recognise(path, &container);
-    container_clear(&container);
-    if (!rules_want(rules, &node))
+    node.is_container = container_recognise(path, &node.cgroup.container);
+
+    bool wanted = rules_want(rules, &node);
+
+    container_clear(&node.cgroup.container);
+    if (!wanted)
         return NULL;
 
     struct cgroup *copy = cgroups_keep(&node.cgroup);
@@ -520,7 +550,7 @@ static struct cgroup *find_among(const struct list *cgroups, const char *name)
 
         if (container->name != NULL && strcmp(container->name, name) == 0)
             return cgroup;
-        if (container->job != NULL && strcmp(container->job, name) == 0)
+        if (container->job != NULL && container->step == NULL && strcmp(container->job, name) == 0)
             job = cgroup;
         if (container->id != NULL && strlen(name) >= MIN_ID_PREFIX &&
             strncmp(container->id, name, strlen(name)) == 0) {

@@ -13,13 +13,16 @@
 #include "base/config.h"
 #include "base/log.h"
 
-/* What the path, or PCP's pmdaroot, says of a cgroup.  NULL where nothing does. */
+/* What the path, PCP's pmdaroot or the kubelet says of a cgroup.  NULL where nothing does. */
 struct container {
     char *runtime; /* docker, podman, containerd, cri-o, kubernetes, lxc, slurm */
     char *id;      /* a container's */
     char *name;    /* a container's */
     char *pod;     /* the pod's uid */
-    char *job;     /* a Slurm job's id or SLUID */
+    char *pod_name;
+    char *namespace; /* the pod's */
+    char *job;       /* a Slurm job's id or SLUID, also of a step */
+    char *step;      /* "0", "batch" */
 };
 
 /* Alive from `added` to `removed`.  A name that is made again is another cgroup. */
@@ -34,7 +37,8 @@ struct cgroup {
 struct cgroup_listener {
     void (*added)(struct cgroup *cgroup); /* a parent before its children in one refresh */
     void (*removed)(struct cgroup *cgroup, bool gone); /* else it is only no longer selected */
-    void (*named)(struct cgroup *cgroup); /* may be NULL: `container.name` came after `added` */
+    void (*named)(
+        struct cgroup *cgroup); /* may be NULL: a name in `container` came after `added` */
 };
 
 /* Cheap: nothing is scanned until the first refresh.  `rules` lives until it is replaced. */
@@ -48,8 +52,9 @@ void cgroups_connect_root(void);
 
 /*
  * Brings the selection up to date.  While listening, the loop has done so already and this makes
- * no system call; otherwise it walks the tree.  It takes half the time to the deadline at
- * most, and leaves the rest to the loop.  -EOPNOTSUPP without a usable hierarchy.
+ * no system call but one for the names of pods; otherwise it walks the tree.  It takes half the
+ * time to the deadline at most, and leaves the rest to the loop.  -EOPNOTSUPP without a usable
+ * hierarchy.
  */
 int cgroups_refresh(struct reason *why);
 /* Follows the tree through inotify and the loop, or stops; never calls the listener itself. */

@@ -70,7 +70,9 @@ bool rules_want(const struct cgroup_rules *rules, const struct tree_node *node)
         return override->attached;
     if (node->depth == 0 || matches(&rules->exclude, path))
         return false;
-    return node->depth <= rules->depth || (rules->containers && node->is_container) ||
+    return node->depth <= rules->depth ||
+           (rules->containers && node->is_container &&
+            (rules->steps || node->cgroup.container.step == NULL)) ||
            matches(&rules->include, path);
 }
 

@@ -93,7 +93,8 @@ static void survey_processes(char *top, bool is_job, struct cgroup_survey *surve
             continue;
         folders++;
         survey_folder(entry->fts_path,
-                      is_job && strstr(below, "/user") != NULL && strstr(below, "_extern") == NULL,
+                      is_job && strstr(below, "/user") != NULL &&
+                          strstr(entry->fts_path, "_extern") == NULL,
                       survey);
     }
     if (walk != NULL)

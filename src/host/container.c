@@ -111,6 +111,21 @@ static char *job_of(const char *path, const char *leaf)
     return mem_strdup(number);
 }
 
+/* .../job_N/step_NAME */
+static void find_step(const char *path, const char *leaf, struct container *container)
+{
+    const char *step = skip(leaf, "step_");
+
+    if (step == NULL || *step == '\0' || leaf <= path + 1)
+        return;
+
+    char *above = mem_strndup(path, (size_t)(leaf - 1 - path));
+
+    container->job = job_of(above, strrchr(above, '/') != NULL ? strrchr(above, '/') + 1 : above);
+    container->step = container->job != NULL ? mem_strdup(step) : NULL;
+    free(above);
+}
+
 bool container_recognise(const char *path, struct container *container)
 {
     const char *slash = strrchr(path, '/');
@@ -122,6 +137,7 @@ bool container_recognise(const char *path, struct container *container)
     const char *lxc = skip(leaf, "lxc.payload.");
 
     *container = (struct container){.pod = pod, .job = job_of(path, leaf)};
+    find_step(path, leaf, container);
     if (runtime != NULL) {
         container->id = mem_strndup(id, ID_LENGTH);
     } else if (pod != NULL && (*pod_end == '\0' || strcmp(pod_end, ".slice") == 0)) {
@@ -145,12 +161,39 @@ bool container_is_one(const struct container *container)
     return container->runtime != NULL || container->id != NULL;
 }
 
+/* A pod is made of containers, and a step is part of a job. */
+static bool is_workload(const char *path)
+{
+    struct container container;
+    bool is = container_recognise(path, &container) && container.step == NULL &&
+              (container.id != NULL || container.job != NULL || container.name != NULL);
+
+    container_clear(&container);
+    return is;
+}
+
+bool container_is_outermost(const char *path)
+{
+    char *above = mem_strdup(path);
+    bool outermost = is_workload(path);
+
+    for (char *slash; outermost && (slash = strrchr(above, '/')) != NULL && slash > above;) {
+        *slash = '\0';
+        outermost = !is_workload(above);
+    }
+    free(above);
+    return outermost;
+}
+
 void container_clear(struct container *container)
 {
     free(container->runtime);
     free(container->id);
     free(container->name);
     free(container->pod);
+    free(container->pod_name);
+    free(container->namespace);
     free(container->job);
+    free(container->step);
     *container = (struct container){0};
 }

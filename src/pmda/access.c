@@ -44,6 +44,11 @@ unsigned access_rights(uid_t uid)
     return uid == pcp_uid ? env.config->pcp_rights : env.config->user_rights;
 }
 
+bool access_is_pcp(uid_t uid)
+{
+    return uid == pcp_uid;
+}
+
 static bool owns_a_cgroup(const struct session *session)
 {
     const struct list *targets = &env.targets[SCOPE_CGROUP];

@@ -11,6 +11,7 @@ unsigned access_rights(uid_t uid);
 /* 0 if the client may read the event in that scope while it is counted; else PM_ERR_PERMISSION. */
 int access_check_event(const struct session *session, enum scope scope, const struct event *event,
                        struct reason *why);
+bool access_is_pcp(uid_t uid);
 bool access_may_read(const struct session *session, enum scope scope);
 bool access_may_start(const struct session *session, enum scope scope);
 /* Whether, of what it may read in a scope, that is only its user's. */

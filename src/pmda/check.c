@@ -135,10 +135,9 @@ static bool describe_metrics(void)
     return right;
 }
 
-static void say_uncountable(const struct config *config, const struct config_entry *entry,
-                            const char *reason)
+static void say_uncountable(const struct config_entry *entry, const char *reason)
 {
-    (void)printf("%-16s %s:%d: %s\n", "cannot count:", config->path, entry->line, reason);
+    (void)printf("%-16s %s:%d: %s\n", "cannot count:", entry->path, entry->line, reason);
 }
 
 int check_host(const struct agent_options *options)
@@ -165,6 +164,8 @@ int check_host(const struct agent_options *options)
                      mem_printf("%s %s", path,
                                 access(path, F_OK) == 0 ? "is valid"
                                                         : "does not exist, so the defaults hold"));
+        if (config.fleet_path != NULL)
+            say("profile:", config.fleet_path);
         describe_config(&config);
         describe_host();
         error = describe_metrics() ? 0 : -1;

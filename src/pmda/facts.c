@@ -56,6 +56,11 @@ char *facts_libraries(void)
     return out.text;
 }
 
+char *facts_libpfm(void)
+{
+    return library_present_pmus();
+}
+
 static void add_portable_name(const struct listing *listing, void *context)
 {
     struct buffer *out = context;

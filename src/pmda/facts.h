@@ -13,6 +13,7 @@ uint64_t facts_multiplex(void);
 uint64_t facts_counters(void);
 char *facts_papi_version(void);
 char *facts_libraries(void);
+char *facts_libpfm(void);
 char *facts_events(void);
 char *facts_missing(void);
 char *facts_pmus(void);

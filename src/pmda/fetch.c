@@ -8,6 +8,7 @@
 #include "event/catalog.h"
 #include "pmda/access.h"
 #include "pmda/counts.h"
+#include "pmda/fleet.h"
 #include "pmda/gaps.h"
 #include "pmda/instances.h"
 #include "pmda/states.h"
@@ -68,6 +69,12 @@ static void refuse(const struct session *session, struct item *item, int error, 
 {
     item->error =
         core_refuse(session, scope_for(session, item->view), item->event, error, reason, private);
+    if (error == PM_ERR_PERMISSION && private) {
+        char *name = mem_printf("papi.%s.%s", view_name(item->view), item->event->name);
+
+        fleet_note_refusal(session, name, reason);
+        free(name);
+    }
 }
 
 static void check_item(const struct session *session, struct item *item)

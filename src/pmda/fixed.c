@@ -10,6 +10,7 @@
 #include "core/status.h"
 #include "event/catalog.h"
 #include "pmda/facts.h"
+#include "pmda/fleet.h"
 #include "pmda/formulas.h"
 #include "pmda/states.h"
 #include "pmda/targets.h"
@@ -44,6 +45,7 @@ static const struct fixed table[] = {
      .store_text = control_suspend},
     {"papi.control.define", 1, 9, KIND_TEXT, PUBLIC, .values = own_answer,
      .store_own = define_entry},
+    {"papi.control.reload", 1, 10, KIND_TEXT, CONTROL, .store_text = control_reload},
 
     {"papi.available.num_counters", 2, 0, KIND_CAPACITY, PUBLIC, .number = facts_counters},
     {"papi.available.version", 2, 1, KIND_TEXT, PUBLIC, .text = facts_papi_version},
@@ -57,6 +59,7 @@ static const struct fixed table[] = {
      .text = facts_cgroups_left_out},
     {"papi.available.vendor", 2, 9, KIND_TEXT, PUBLIC, .text = facts_vendor_source},
     {"papi.available.libraries", 2, 10, KIND_TEXT, PUBLIC, .text = facts_libraries},
+    {"papi.available.libpfm", 2, 11, KIND_TEXT, PUBLIC, .text = facts_libpfm},
 
     {"papi.event.state", 3, 0, KIND_TEXT, PER(SERIAL_EVENT), .values = states_state},
     {"papi.event.reason", 3, 1, KIND_TEXT, PER(SERIAL_EVENT), .values = states_reason},
@@ -68,6 +71,7 @@ static const struct fixed table[] = {
      .values = states_time_running},
     {"papi.event.starts", 3, 6, KIND_COUNTER, PER(SERIAL_EVENT), .values = states_starts},
     {"papi.event.holders", 3, 7, KIND_LEVEL, PER(SERIAL_EVENT), .values = states_holders},
+    {"papi.event.starved", 3, 8, KIND_FLAG, PER(SERIAL_EVENT), .values = states_starved},
 
     {"papi.agent.descriptors", 4, 0, KIND_LEVEL, PUBLIC, .level = &env.descriptors},
     {"papi.agent.descriptor_limit", 4, 1, KIND_CAPACITY, PUBLIC, .level = &env.descriptor_budget},
@@ -81,6 +85,7 @@ static const struct fixed table[] = {
     {"papi.agent.lost", 4, 9, KIND_COUNTER, PUBLIC, .total = &env.lost},
     {"papi.agent.dropped", 4, 10, KIND_COUNTER, PUBLIC, .total = &env.dropped},
     {"papi.agent.unseen_switches", 4, 11, KIND_COUNTER, PUBLIC, .total = &env.unseen_switches},
+    {"papi.agent.fleet", 4, 12, KIND_FLAG, PUBLIC, .values = fleet_is_on},
 
     {"papi.cgroup.events", 5, 0, KIND_LEVEL, PER(SERIAL_CGROUP), .of_target = write_events},
     {"papi.cgroup.exited", 5, 1, KIND_FLAG, PER(SERIAL_CGROUP), .of_target = write_exited},
@@ -93,6 +98,7 @@ static const struct fixed table[] = {
     {"papi.cgroup.end_time", 5, 7, KIND_MOMENT, PER(SERIAL_CGROUP), .of_target = write_end_time},
     {"papi.cgroup.complete", 5, 8, KIND_TEXT, PER(SERIAL_CGROUP), .of_target = write_complete},
     {"papi.cgroup.coverage", 5, 9, KIND_SHARE, PER(SERIAL_CGROUP), .of_target = write_coverage},
+    {"papi.cgroup.step", 5, 10, KIND_NAME, PER(SERIAL_CGROUP), .of_target = write_step},
 
     {"papi.proc.exited", 6, 0, KIND_FLAG, PER(SERIAL_PROC), .of_target = write_exited},
 

@@ -40,6 +40,15 @@ static char *from_file(const char *key, bool one_line)
     return mem_strndup(body + 1, (size_t)(end - body - 1));
 }
 
+/* For Prometheus, which gets no other word of it.  NULL for a count. */
+static const char *unit_of(const struct event *event)
+{
+    static const char *const names[UNIT_OTHER] = {
+        NULL, "nanoseconds", "microseconds", "milliseconds", "seconds", "bytes", "KiB", "MiB"};
+
+    return event->unit < UNIT_OTHER ? names[event->unit] : event->unit_name;
+}
+
 static char *for_event(struct metric metric, const struct event *event, bool one_line)
 {
     static const char *const modes[MODE_COUNT] = {"", ", in user mode", ", in kernel mode"};
@@ -66,6 +75,8 @@ static char *for_event(struct metric metric, const struct event *event, bool one
         if (metric_check(metric.view, event, &why) < 0)
             buffer_printf(&out, "\n\nNot countable here: %s", why.text);
     }
+    if (one_line && unit_of(event) != NULL)
+        buffer_printf(&out, " (%s)", unit_of(event));
     free(common);
     free(view);
     free(key);

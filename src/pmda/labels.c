@@ -1,12 +1,16 @@
 #include "pmda/labels.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/protocol.h"
 #include "base/text.h"
+#include "core/cgroup_facts.h"
 #include "core/target.h"
+#include "host/container.h"
+#include "host/user_names.h"
 #include "pmda/instances.h"
 
 enum {
@@ -82,7 +86,20 @@ static void label_target(pmLabelSet **set, const struct target *target)
     add_text(set, "container_id", cgroup->container.id);
     add_text(set, "runtime", cgroup->container.runtime);
     add_text(set, "pod", cgroup->container.pod);
+    add_text(set, "pod_name", cgroup->container.pod_name);
+    add_text(set, "namespace", cgroup->container.namespace);
     add_text(set, "job", cgroup->container.job);
+    add_text(set, "step", cgroup->container.step);
+    /* A job is root's until its tasks begin, and a label should not change. */
+    if (cgroup->container.job != NULL && as_cgroup(target)->has_user &&
+        as_cgroup(target)->user != 0) {
+        const char *name = user_name_of(as_cgroup(target)->user);
+        char number[16];
+
+        (void)snprintf(number, sizeof(number), "%u", (unsigned)as_cgroup(target)->user);
+        add_text(set, "user", name != NULL ? name : number);
+    }
+    add_text(set, "summable", container_is_outermost(cgroup->path) ? "yes" : NULL);
 }
 
 static void label_task(pmLabelSet **set, int serial, const struct task *task)
@@ -136,6 +153,8 @@ static int label_instances(const struct session *session, pmInDom indom, pmLabel
 
     if (indom == PM_INDOM_NULL || error < 0)
         return error;
+    if (indom == scope_indom(SCOPE_CGROUP) && instances.count > 0)
+        cgroup_facts_name_users(true);
     *sets = instances.count > 0 ? mem_alloc(instances.count, sizeof(**sets)) : NULL;
     for (size_t i = 0; i < instances.count; i++) {
         pmLabelSet *set = NULL;
@@ -163,6 +182,8 @@ static void label_metric(pmID pmid, pmLabelSet **set)
         return;
     add_text(set, "mode", modes[metric.mode]);
     add_text(set, "units", event->unit_name);
+    if (event->scale != 0 && !event->floating)
+        (void)pmdaAddLabels(set, "{\"scale\":\"%.17g\"}", event->scale);
     if (metric.view == VIEW_PERCPU || metric.view == VIEW_PROC)
         return;
 

@@ -11,6 +11,7 @@
 #include "event/temporary.h"
 #include "event/twins.h"
 #include "pmda/fixed.h"
+#include "pmda/fleet.h"
 #include "pmda/formulas.h"
 
 enum {
@@ -91,6 +92,8 @@ int names_pmid(const char *name, pmID *pmid)
     enum view view = VIEW_SYSTEM;
     const char *word = operands_word(name, &view);
 
+    if (strcmp(name, FLEET_NAME) == 0)
+        return PM_ERR_NONLEAF;
     if (word != NULL)
         return formulas_operands(word, view, NULL) ? PM_ERR_NONLEAF : PM_ERR_NAME;
     for (size_t i = 0; i < count; i++) {
@@ -338,6 +341,8 @@ int names_children(const char *name, int traverse, char ***children, int **statu
     *status = NULL;
     if (error == 0 && traverse)
         list_append(&walk.names, mem_strdup(name));
+    else if (strcmp(name, FLEET_NAME) == 0 && traverse)
+        fleet_names(&walk.names);
     else if (error == PM_ERR_NONLEAF && word != NULL && traverse)
         walk_operands(&walk, word, view);
     else if (error == PM_ERR_NONLEAF)

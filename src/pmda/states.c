@@ -189,6 +189,18 @@ pmValueSet *states_coverage(const struct query *query)
     return for_each_event(query, write_coverage, false, false);
 }
 
+static void write_starved(const struct query *query, pmValueSet *set, int instance,
+                          const struct status *status)
+{
+    (void)query;
+    values_add_u32(set, instance, strcmp(status->state, "starved") == 0);
+}
+
+pmValueSet *states_starved(const struct query *query)
+{
+    return for_each_event(query, write_starved, false, false);
+}
+
 #define DEFINE_STATE(name, add, field, refusals_too, counters)                                     \
     static void write_##name(const struct query *query, pmValueSet *set, int instance,             \
                              const struct status *status)                                          \

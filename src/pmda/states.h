@@ -26,6 +26,7 @@ pmValueSet *states_coverage(const struct query *query);
 pmValueSet *states_time_enabled(const struct query *query);
 pmValueSet *states_time_running(const struct query *query);
 pmValueSet *states_starts(const struct query *query);
+pmValueSet *states_starved(const struct query *query);
 pmValueSet *states_holders(const struct query *query);
 
 #endif

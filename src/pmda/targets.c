@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "core/cgroup_facts.h"
 #include "core/cgroup_target.h"
@@ -43,13 +44,29 @@ void write_exited(pmValueSet *set, const struct target *target)
 void write_container(pmValueSet *set, const struct target *target)
 {
     const struct container *container = &target->cgroup->container;
+    const char *name = container->name != NULL ? container->name : container->id;
+    char *in_pod = name != NULL && container->pod_name != NULL
+                       ? mem_printf("%s/%s/%s", container->namespace, container->pod_name, name)
+                       : NULL;
 
-    add_text(set, target->instance, container->name != NULL ? container->name : container->id);
+    add_text(set, target->instance, in_pod != NULL ? in_pod : name);
+    free(in_pod);
 }
 
 void write_job(pmValueSet *set, const struct target *target)
 {
-    add_text(set, target->instance, target->cgroup->container.job);
+    if (target->cgroup->container.step == NULL)
+        add_text(set, target->instance, target->cgroup->container.job);
+}
+
+void write_step(pmValueSet *set, const struct target *target)
+{
+    const struct container *container = &target->cgroup->container;
+    char *step =
+        container->step != NULL ? mem_printf("%s.%s", container->job, container->step) : NULL;
+
+    add_text(set, target->instance, step);
+    free(step);
 }
 
 void write_uid(pmValueSet *set, const struct target *target)
@@ -130,16 +147,6 @@ void write_task_exits(pmValueSet *set, const struct task *task)
     values_add_u64(set, task->instance, task->exits);
 }
 
-/* So that the names of new users come with the first fetch, as a rule. */
-static void look_up_owners(const struct list *targets)
-{
-    for (size_t i = 0; i < targets->count; i++) {
-        if (as_cgroup(targets->items[i])->has_user)
-            (void)user_name_of(as_cgroup(targets->items[i])->user);
-    }
-    user_names_await();
-}
-
 static pmValueSet *of_targets(const struct fixed *metric, const struct query *query,
                               enum scope scope)
 {
@@ -150,7 +157,7 @@ static pmValueSet *of_targets(const struct fixed *metric, const struct query *qu
         metric->of_target == write_start_time)
         cgroup_facts_learn_all(false);
     if (metric->of_target == write_owner)
-        look_up_owners(targets);
+        cgroup_facts_name_users(false);
     for (size_t i = 0; i < targets->count; i++) {
         const struct target *target = targets->items[i];
 

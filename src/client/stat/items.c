@@ -64,20 +64,17 @@ static void find_unit(struct item *item, const struct count *count)
 {
     static const char *const sizes[] = {"Bytes", "KiB", "MiB"};
     const pmUnits *units = &count->metric.desc.units;
-    pmLabelSet *labels = NULL;
 
     if (units->dimSpace == 1 && units->scaleSpace < COUNT_OF(sizes)) {
         snprintf(item->unit, sizeof item->unit, "%s", sizes[units->scaleSpace]);
     } else if (units->dimTime == 1) {
         snprintf(item->unit, sizeof item->unit, "%s",
                  units->scaleTime == PM_TIME_NSEC ? "msec" : pmUnitsStr(units));
-    } else if (units->dimCount == 0 && !count->dropped &&
-               pmGetItemLabels(count->metric.id, &labels) > 0) {
-        char *unit = label_text(labels, "units");
+    } else if (units->dimCount == 0 && !count->dropped) {
+        char *unit = metric_label(count->metric.id, "units");
 
         snprintf(item->unit, sizeof item->unit, "%s", unit != NULL ? unit : "");
         free(unit);
-        pmFreeLabelSets(labels, 1);
     }
 }
 

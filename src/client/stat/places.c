@@ -173,14 +173,12 @@ static void find_socket(struct place *place, const pmLabelSet *labels, int cpus)
             place->socket = -1;
 }
 
-static void add_cpus(struct places *places, const struct request *request, pmInDom indom)
+static void add_cpus(struct places *places, const struct request *request)
 {
     pmLabelSet *labels = NULL;
-    int cpus = pmGetInstancesLabels(indom, &labels);
+    int cpus = context_cpus(&labels);
     struct cpuset missing = request->cpus;
 
-    if (cpus <= 0)
-        die("cannot list the CPUs: %s", pmErrStr(cpus < 0 ? cpus : PM_ERR_INST));
     for (int i = 0; i < cpus; i++) {
         if (request->cpu_list != NULL && !cpuset_has(&request->cpus, (int)labels[i].inst))
             continue;
@@ -201,7 +199,6 @@ static void add_cpus(struct places *places, const struct request *request, pmInD
 
 static void open_host(struct places *places, const struct metric *clock, bool warn)
 {
-    pmLabelSet *labels = NULL;
     int *ids = NULL;
     char **names = NULL;
     int cpus = pmGetInDom(clock->desc.indom, &ids, &names);
@@ -214,16 +211,14 @@ static void open_host(struct places *places, const struct metric *clock, bool wa
         free(ids);
         free(names);
     }
-    if (!warn || metric_find("papi.system.perf.CPU_CLOCK", &total) < 0 ||
-        pmGetItemLabels(total.id, &labels) <= 0)
+    if (!warn || metric_find("papi.system.perf.CPU_CLOCK", &total) < 0)
         return;
 
-    char *some = label_text(labels, "cpus");
+    char *some = metric_label(total.id, "cpus");
 
     if (some != NULL)
         complain("warning: the agent counts on CPUs %s only, by its [agent] cpus", some);
     free(some);
-    pmFreeLabelSets(labels, 1);
 }
 
 void places_open(struct places *places, const struct request *request)
@@ -254,7 +249,7 @@ void places_open(struct places *places, const struct request *request)
         places->scope = "perthread";
     } else if (request->all_cpus && (request->aggregation != PER_WHOLE || request->cpu_list)) {
         places->scope = "percpu";
-        add_cpus(places, request, clock.desc.indom);
+        add_cpus(places, request);
     } else if (request->all_cpus) {
         places->scope = "system";
         add_place(places, mem_strdup(""))->cpus = places->host.cpus;

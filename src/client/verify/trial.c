@@ -26,15 +26,9 @@ static void add_rivals(struct counts *counts, const char *scope)
     static const char *const qualifiers[] = {"", ":u", ":k", ":H", ":uH", ":kH"};
     static const size_t beyond = 4;
     struct list rivals = {0};
-    struct metric metric;
-    pmResult *result;
     long double counters = 0;
 
-    if (metric_find("papi.available.num_counters", &metric) == 0 &&
-        pmFetch(1, &metric.id, &result) >= 0) {
-        metric_number(&metric, result->vset[0], PM_IN_NULL, &counters);
-        pmFreeResult(result);
-    }
+    context_number("papi.available.num_counters", &counters);
     for (size_t i = 0; i < COUNT_OF(events) * COUNT_OF(qualifiers) && i < (size_t)counters + beyond;
          i++) {
         char *entry = mem_printf("%s%s", events[i / COUNT_OF(qualifiers)],

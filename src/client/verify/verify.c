@@ -170,12 +170,8 @@ static void verify_cpus(void)
 {
     struct list kinds = {0};
     pmLabelSet *labels = NULL;
-    struct metric clock;
-    int status = metric_find("papi.percpu.perf.CPU_CLOCK", &clock);
-    int cpus = status < 0 ? status : pmGetInstancesLabels(clock.desc.indom, &labels);
+    int cpus = context_cpus(&labels);
 
-    if (cpus <= 0)
-        die("cannot list the CPUs: %s", pmErrStr(cpus < 0 ? cpus : PM_ERR_INST));
     for (int i = cpus; i-- > 0;) {
         struct trial trial = {&worker, .cpu = (int)labels[i].inst,
                               .node = label_number(&labels[i], "node")};
