@@ -2,7 +2,7 @@
 # Objects go under BUILD and finished programs in OUT, so that builds with other compilers or
 # flags can stand side by side.  Each further subject has its rules in mk/.
 
-VERSION := 1.0.0
+VERSION := 1.1.0
 BUILD ?= build
 OUT ?= .
 CFLAGS ?= -O2 -g

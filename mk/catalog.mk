@@ -1,6 +1,6 @@
 # The catalog's test programs, and the fuzzers: make fuzz [FUZZERS=spec] [FUZZ_SECONDS=600].
 
-FUZZERS ?= spec sysfs preset_table entries config formula vendor_file
+FUZZERS ?= spec sysfs preset_table entries config formula vendor_file perfevent
 FUZZ_SECONDS ?= 20
 CATALOG_PROGRAMS := $(addprefix $(BUILD)/qa/catalog/,encode all_tables all_vendor_files)
 REPLAYS := $(FUZZERS:%=$(BUILD)/qa/fuzz/replay_%)
@@ -16,6 +16,9 @@ fuzz-programs: $(FUZZ_PROGRAMS)
 
 $(ON_FAKE_HOST): $(BUILD)/qa/catalog/fake_sysfs.o $(BUILD)/qa/catalog/fake_kernel.o
 $(ON_FAKE_HOST): AGENT_LIBS += -Wl,--wrap=perf_probe
+
+$(addprefix $(BUILD)/qa/fuzz/,replay_perfevent fuzz_perfevent): \
+    $(addprefix $(BUILD)/src/client/,import/perfevent_conf.o words.o)
 
 $(CATALOG_PROGRAMS): %: %.o $(AGENT_LIBRARY)
 	$(LINK_WITH_AGENT)

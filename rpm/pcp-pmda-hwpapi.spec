@@ -1,5 +1,5 @@
 Name:           pcp-pmda-hwpapi
-Version:        1.0.0
+Version:        1.1.0
 Release:        1%{?dist}
 Summary:        Performance Co-Pilot agent for hardware performance counters
 License:        GPL-2.0-or-later
@@ -99,5 +99,8 @@ fi
 %doc README.md docs/*
 
 %changelog
+* Thu Dec 31 2026 pmdapapi maintainers - 1.1.0-1
+- Counts of every cgroup and task, vendor events, stat, verify and the fleet kit.
+
 * Fri Dec 25 2026 pmdapapi maintainers - 1.0.0-1
 - First release.

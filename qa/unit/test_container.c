@@ -41,12 +41,14 @@ static const char *const paths[][2] = {
     {"/machine.slice/libpod-conmon-" ID ".scope", NULL},
     {POD_SLICE "/crio-conmon-" ID ".scope", NULL},
     {"/kubepods.slice/kubepods-burstable.slice", NULL},
-    {"/slurm/uid_1000/job_4711/step_0", NULL},
+    {"/slurm/uid_1000/job_4711/step_0", "slurm||||4711"},
+    {"/slurm/uid_1000/job_4711/step_0/user", NULL},
+    {"/batch/job_1/step_0", NULL},
     {"/batch/job_1", NULL},
     {"/batch/sEKNKTV3WPV500", NULL},
     {"/system.slice/slurmstepd.scope/system", NULL},
     {"/system.slice/slurmstepd.scope/sEKNKTV3WPV5000", NULL},
-    {"/system.slice/slurmstepd.scope/sEKNKTV3WPV500/step_0", NULL},
+    {"/system.slice/slurmstepd.scope/sEKNKTV3WPV500/step_0", "slurm||||sEKNKTV3WPV500"},
     {"/system.slice/web.service/runtime", NULL},
 };
 
@@ -87,6 +89,22 @@ TEST(an_id_from_a_damaged_path_is_whole_and_in_that_path)
         container_clear(&c);
         free(path);
     }
+}
+
+TEST(no_summable_cgroup_lies_in_another)
+{
+    unsigned summable = 0;
+
+    for (int round = 0; round < 20000; round++) {
+        const char *above = ONE_OF(paths)[0];
+        char *below = mem_printf("%s%s", above, ONE_OF(paths)[0]);
+
+        if (container_is_outermost(above) && container_is_outermost(below))
+            fail_msg("%s lies in %s", below, above);
+        summable += container_is_outermost(below);
+        free(below);
+    }
+    assert_true(summable > 1000);
 }
 
 #define V2 "30 1 0:26 / /sys/fs/cgroup/unified rw shared:4 - cgroup2 cgroup2 rw,nsdelegate\n"
@@ -133,6 +151,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runtimes_are_known_by_their_paths),
         cmocka_unit_test(an_id_from_a_damaged_path_is_whole_and_in_that_path),
+        cmocka_unit_test(no_summable_cgroup_lies_in_another),
         cmocka_unit_test(the_hierarchy_with_the_controller_is_chosen),
         cmocka_unit_test(typed_paths_stay_inside_the_tree),
     };

@@ -150,6 +150,14 @@ def software(archive):
     steady(archive, events=[f"perf.{name}" for name in names])
 
 
+def light(archive):
+    """Containers that use 4% and 12% of a CPU."""
+    for second in range(61):
+        for instance, share in (("/web", 0.04), ("/db", 0.12)):
+            archive.count("papi.cgroup.perf.CPU_CLOCK", 1e9 * share * second, instance)
+        archive.write(second)
+
+
 def released(archive):
     """Only the operands that release 1.0.0 had."""
     later = ("memory.total_bytes", "pipeline.", "tlb.")
@@ -223,7 +231,7 @@ def main():
     if scenario in ("calm", "coverage", "starved", "misses"):
         alerts(archive, scenario)
     else:
-        scenarios = (steady, software, released, gaps, retired)
+        scenarios = (steady, software, light, released, gaps, retired)
         {write.__name__: write for write in scenarios}[scenario](archive)
     archive.log.pmiEnd()
 
