@@ -17,7 +17,7 @@ ALIAS_DIR = $(PCP_PMDAS_DIR)/papi
 
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Isrc -I.
 WARNINGS = -Wall -Wextra -Wstrict-prototypes $(WERROR)
-COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -MMD -MP $(CPPFLAGS) $(CFLAGS)
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) -fPIC -fno-semantic-interposition -MMD -MP $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 AGENT_LIBS = -lpcp_pmda -lpcp -lpapi -lpfm -lcap -lbpf -lm
 
@@ -33,7 +33,7 @@ AGENT_PROGRAMS := $(if $(wildcard src/main.c),$(OUT)/pmdapapi $(OUT)/pmda_papi.s
 all: $(AGENT_LIBRARY) $(AGENT_PROGRAMS) $(OUT)/root
 
 # -MT keeps the dependencies good whether BUILD is given as a relative or an absolute path.
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c GNUmakefile
 	@mkdir -p $(@D)
 	$(COMPILE) -MT '$$(BUILD)/$*.o' -c -o $@ $<
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from events import EIGHT, SEVENTEEN, metrics
 from peers import require
-from rig import CPUS, Client, Failure, Pmcd, Rig
+from rig import AGENT, CPUS, Client, Failure, Pmcd, Rig
 from rig import cgroup_name, cgroup_rules, our_agent, remove_cgroup, stop, wait_for
 
 CUSTOM = {
@@ -18,10 +18,14 @@ CUSTOM = {
     for event in EIGHT[:5]
     for cpu in CPUS[:2]
 }
+TASKS = ("perprocess", "perthread", "percommand")
 METRICS = [
     *(name for scope in ("system", "percpu", "pernode") for name in metrics(scope, SEVENTEEN)),
     *(name for scope in ("cgroup", "proc") for name in metrics(scope, EIGHT) * 3),
+    *(name for scope in TASKS for name in metrics(scope, EIGHT[:4])),
     *(f"papi.system.custom.{name}" for name in CUSTOM),
+    *("papi.component.net.lo_rx_packets", "papi.component.net.lo_tx_bytes", "papi.metric"),
+    *("papi.cgroup.container", "papi.cgroup.owner", "papi.perthread.exited", "papi.fleet"),
     *("papi.system.TOT_INS", "papi.percpu.msr.tsc", "papi.cgroup.events", "papi.proc.exited"),
     *("papi.event.state", "papi.event.coverage", "papi.control.status", "papi.agent.reads"),
 ]
@@ -30,6 +34,8 @@ ENTRIES = [
     *(event.perf_name for event in EIGHT),
     *(f"{name}={spec}" for name, spec in CUSTOM.items()),
     *("cgroup.perf.PAGE_FAULTS", "proc.perf.TASK_CLOCK", "{page-faults,cpu-clock}", "TOT_CYC"),
+    *(f"{scope}.perf.PAGE_FAULTS" for scope in TASKS),
+    *("component.net.lo_rx_bytes", "l1d.replacement"),
     *("msr/tsc/", "page-fualts", "cpu/event=/", "{", "x=", "faults:cpu=99999"),
 ]
 SETTINGS = [
@@ -38,9 +44,18 @@ SETTINGS = [
     f"[agent]\ncpus = {CPUS[0]}\n",
     "[events]\nenable = page-faults, cgroup.perf.CPU_CLOCK\n",
     "[limits]\ndescriptors = 64\ncgroups = 3\n",
+    "[cgroups]\nsource = perf\n",
+    "[agent]\nkeep_ended = 1\n[processes]\nmatch = sleep\n",
     "[agent]\ncache_age = soon\n",
     "[no such section\n",
     "",
+]
+COMMANDS = [
+    ("stat", "-e", "{faults,cs},software/config=5,name=minor/", "--", "true"),
+    ("stat", "-a", "-A", "-e", "cpu-clock,cs:u", "--", "true"),
+    ("top", "-b", "-t", "0.05", "-s", "1", "threads"),
+    ("jobs",),
+    ("list", "fault"),
 ]
 MOST = 8  # clients of a pmcd; cgroups; processes
 
@@ -137,6 +152,14 @@ class Churn:
     def sweep(self) -> None:
         self.site().pmcd.run("pmprobe", "papi")
 
+    def command(self) -> None:
+        """A run of `pcp papi`, which may well be refused just now."""
+        words = [AGENT.with_name("pcp-papi"), *self.random.choice(COMMANDS)]
+        environment = {**os.environ, **self.site().pmcd.env}
+        result = subprocess.run(words, env=environment, capture_output=True, check=False)
+        if result.returncode < 0:
+            raise Failure(f"{words} was ended by signal {-result.returncode}")
+
     def read_twice(self) -> None:
         """A counter may start again, but only behind a fetch without a value."""
         for _ in range(2):
@@ -161,7 +184,7 @@ class Churn:
         pick = self.random.choice
         entries = ",".join(self.random.sample(ENTRIES, self.random.randint(1, 4)))
         targets = [str(process.pid) for process in self.processes]
-        targets += [cgroup_name(self.parent / f"c{self.random.randrange(MOST)}")]
+        targets += [cgroup_name(self.any_cgroup())]
         metric, value = pick(
             [("enable", entries)] * 6
             + [("disable", entries)] * 3
@@ -171,8 +194,13 @@ class Churn:
         )
         self.site().pmcd.run("pmstore", f"papi.control.{metric}", value)
 
+    def any_cgroup(self) -> Path:
+        """Every other one is named as a container is."""
+        number = self.random.randrange(MOST)
+        return self.parent / (f"c{number}" if number % 2 else f"crio-{number:064x}")
+
     def cgroup(self) -> None:
-        path = self.parent / f"c{self.random.randrange(MOST)}"
+        path = self.any_cgroup()
         if not path.exists():
             path.mkdir()
             return
@@ -188,7 +216,7 @@ class Churn:
         if self.random.randrange(MOST) < len(self.processes):
             self.end(self.random.choice(list(self.processes)))
             return
-        home = self.random.choice([self.parent, *sorted(self.parent.glob("c[0-9]*"))])
+        home = self.random.choice([self.parent, *sorted(self.parent.glob("c*[0-9]"))])
         process = self.rig.spawn("sh", "-c", "while sleep 0.5; do :; done", quiet=True)
         (home / "cgroup.procs").write_text(str(process.pid), "utf-8")
         self.processes[process] = home

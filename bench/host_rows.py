@@ -59,13 +59,13 @@ def above_floor(rig: Rig, report: Report, events: list[Event], config: str) -> f
 def fetch8(rig: Rig, report: Report) -> None:
     """A fetch of 8 software events on every CPU."""
     share = above_floor(rig, report, EIGHT, UNCACHED)
-    report.at_most("8 events, time above the floor over pmdaperfevent's", share, 0.25)
+    report.at_most("8 events, time above the floor over pmdaperfevent's", share, 0.2)
 
 
 def fetch17(rig: Rig, report: Report) -> None:
     """A fetch of those 8 in every mode that means something."""
     share = above_floor(rig, report, SEVENTEEN, UNCACHED)
-    report.at_most("17 events, time above the floor over pmdaperfevent's", share, 0.15)
+    report.at_most("17 events, time above the floor over pmdaperfevent's", share, 0.1)
 
 
 def cache(rig: Rig, report: Report) -> None:

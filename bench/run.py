@@ -39,6 +39,7 @@ ROWS: list[Callable[[Rig, Report], None]] = [
     bpf_rows.switches,
     cgroup_rows.units,
     simulator_rows.cpus,
+    simulator_rows.interrupts,
     simulator_rows.containers,
     simulator_rows.node,
     simulator_rows.ready,

@@ -19,11 +19,11 @@ from rig import TOP, Agent, Client, Failure, Pmcd, Rig, cgroup_rules, cpu_time, 
 PRESETS = "TOT_INS TOT_CYC REF_CYC BR_INS BR_MSP BR_CN L2_TCM L3_TCM".split()
 
 
-def simulated(rig: Rig, machine: str, cpus: int, config: str) -> Agent:
+def simulated(rig: Rig, machine: str, cpus: int, config: str, setup: str = "") -> Agent:
     if platform.machine() != "x86_64":
         raise Failure("libpfm4 has the simulated processors' tables on x86-64 only")
     agent = our_agent(rig.scratch(), config)
-    agent.wrapper = [TOP / "qa/sim/run", "-e", f'"topology cpus={cpus}"', machine]
+    agent.wrapper = [TOP / "qa/sim/run", "-e", f'"topology cpus={cpus};{setup}"', machine]
     return agent
 
 
@@ -65,6 +65,21 @@ def cpus(rig: Rig, report: Report) -> None:
     """8 presets and 8 software events on ever more simulated CPUs."""
     names = [f"papi.percpu.{preset}" for preset in PRESETS] + metrics("percpu", EIGHT)
     growth(report, "CPUs", {n: subject(rig, n, "", names, n) for n in (64, 256, 1024)})
+
+
+def interrupts(rig: Rig, report: Report) -> None:
+    """A fetch on 256 simulated CPUs, where a read of another CPU's group takes 13 us."""
+    hardware = [f"papi.system.{preset}" for preset in PRESETS]
+    software = metrics("system", EIGHT)
+    kinds = {"2 presets": hardware[:2], "8 presets, 8 software": hardware + software}
+    clients = {}
+    for kind, names in kinds.items():
+        for cost in ("0us", "13us"):
+            pmcd = Pmcd(rig, simulated(rig, "skylake-vm", 256, UNCACHED, f"interrupt {cost}"))
+            clients[f"{kind}, interrupts of {cost}"] = Client(pmcd, names, len(names)).warm()
+    times = interleave(45, {label: client.fetch for label, client in clients.items()})
+    for label, samples in times.items():
+        report.figure(label, samples, "ms", 1e6)
 
 
 def containers(rig: Rig, report: Report) -> None:

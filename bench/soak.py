@@ -32,6 +32,7 @@ def actions(churn: Churn) -> Iterator[Callable[[], None]]:
         churn.fetch: 50,
         churn.read_twice: 30,
         churn.reload: 8,
+        churn.command: 8,
         churn.sweep: 2,
         churn.kill: 2,
         churn.kill_in_write: 1,

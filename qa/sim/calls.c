@@ -23,6 +23,7 @@ enum {
 };
 
 struct call_plan calls[CALL_COUNT];
+uint64_t interrupt_cost;
 static struct event *descriptors[MAX_DESCRIPTORS];
 static int descriptor_end;
 static bool started_as_root;
@@ -171,6 +172,11 @@ EXPORT ssize_t read(int fd, void *buffer, size_t size)
     int error = begin(CALL_READ);
     ssize_t result = error < 0 ? error : event_read(event, buffer, size);
 
+    /* As perf_event_read() does for an active event.  The agent is taken to run on the first CPU.
+     */
+    if (interrupt_cost > 0 && result > 0 && event->group->cpu > 0 &&
+        group_is_counting(event->group))
+        clock_spin(interrupt_cost);
     take_time(CALL_READ); /* after the sample, which is the worse case for its reader */
     return finish(result);
 }

@@ -49,6 +49,14 @@ void clock_skip(uint64_t time)
     offset += time;
 }
 
+void clock_spin(uint64_t time)
+{
+    if (driven)
+        offset += time;
+    for (uint64_t end = real_time() + time; !driven && real_time() < end;)
+        continue;
+}
+
 void clock_spend(uint64_t time)
 {
     struct timespec span = {(time_t)(time / SECOND), (long)(time % SECOND)};
@@ -62,7 +70,7 @@ void clock_spend(uint64_t time)
 
 EXPORT int clock_gettime(clockid_t clock, struct timespec *time)
 {
-    if (clock != CLOCK_MONOTONIC || !machine.built)
+    if ((clock != CLOCK_MONOTONIC && clock != CLOCK_MONOTONIC_COARSE) || !machine.built)
         return NEXT(clock_gettime)(clock, time);
     uint64_t value = now();
     *time = (struct timespec){(time_t)(value / SECOND), (long)(value % SECOND)};

@@ -151,6 +151,11 @@ static void do_slow(char **words)
     call_named(words[1])->cost = parse_duration(words[2]);
 }
 
+static void do_interrupt(char **words)
+{
+    interrupt_cost = parse_duration(words[1]);
+}
+
 static void do_fail(char **words)
 {
     struct call_plan *plan = call_named(words[1]);
@@ -263,7 +268,7 @@ void command(char **words, FILE *reply)
         {"mediated", 1, do_mediated, NULL}, {"vm", 1, NULL, tell_vm},
         {"truth", 2, NULL, tell_truth},     {"times", 1, NULL, tell_times},
         {"stats", 0, NULL, tell_stats},     {"events", 0, NULL, tell_events},
-        {"sysfs", 1, do_sysfs, NULL},
+        {"sysfs", 1, do_sysfs, NULL},       {"interrupt", 1, do_interrupt, NULL},
     };
 
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {

@@ -54,6 +54,8 @@ struct run {
 /* schedule.c */
 struct run *unit_run(struct unit *unit, enum target target, uint64_t key);
 void run_sync(struct run *run);
+/* Whether it has its counters just now; its run is in sync. */
+bool group_is_counting(const struct group *group);
 void unit_sync(struct unit *unit);
 /* Call it before anything in the run's groups changes. */
 void run_change(struct run *run);
@@ -95,6 +97,7 @@ struct call_plan {
 };
 
 extern struct call_plan calls[CALL_COUNT];
+extern uint64_t interrupt_cost; /* nanoseconds */
 
 void perf_start(void);
 /* The event behind a descriptor, or NULL; none is at or above perf_descriptor_end(). */

@@ -176,6 +176,16 @@ static uint64_t time_on_counters(const struct group *group, uint64_t time)
     return total;
 }
 
+bool group_is_counting(const struct group *group)
+{
+    const struct run *run = group->run;
+
+    if (run == NULL || group->failed || !((const struct event *)group->events.items[0])->on)
+        return false;
+    return group->pinned || run->period == 0 ||
+           group->turns[(now() / machine.tick - run->epoch) % run->period];
+}
+
 static void account(const struct group *group, uint64_t enabled, uint64_t running)
 {
     for (size_t i = 0; i < group->events.count; i++) {

@@ -186,6 +186,8 @@ void clock_drive(bool driven);
 void clock_skip(uint64_t time);
 /* Passes in the simulation if the clock is driven, and for real if not. */
 void clock_spend(uint64_t time);
+/* The same, but on the CPU. */
+void clock_spin(uint64_t time);
 
 /* uevent.c */
 enum delivery {

@@ -2,12 +2,22 @@
 
 #include <time.h>
 
-uint64_t clock_now(void)
+static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now;
 
-    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    (void)clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t clock_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t clock_coarse(void)
+{
+    return read_clock(CLOCK_MONOTONIC_COARSE);
 }
 
 void clock_sleep(uint64_t duration)
@@ -19,8 +29,5 @@ void clock_sleep(uint64_t duration)
 
 uint64_t clock_wall(uint64_t when)
 {
-    struct timespec wall;
-
-    (void)clock_gettime(CLOCK_REALTIME, &wall);
-    return (uint64_t)wall.tv_sec * SECOND + (uint64_t)wall.tv_nsec - (clock_now() - when);
+    return read_clock(CLOCK_REALTIME) - (clock_now() - when);
 }

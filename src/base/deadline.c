@@ -23,5 +23,5 @@ bool deadline_passed(void)
 
 bool deadline_long_passed(void)
 {
-    return deadline != NEVER && clock_now() >= deadline + OVERTIME;
+    return deadline != NEVER && clock_coarse() >= deadline + OVERTIME;
 }

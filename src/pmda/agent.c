@@ -243,6 +243,7 @@ void agent_start(pmdaInterface *dispatch)
     catalog_set_tables(agent.config->tables);
     metrics_start(agent.config_path);
     core_start(agent.state_directory);
+    (void)malloc_trim(0);
 }
 
 static void drop_candidate(void)
