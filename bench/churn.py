@@ -80,6 +80,9 @@ class Site:
                 f"the agent ended unasked:\n{log}\n{self.pmcd.log.read_text('utf-8')[-800:]}"
             )
 
+    def children(self) -> list[str]:
+        return Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text("utf-8").split()
+
     def check_pmids(self) -> None:
         found = dict(
             re.findall(r"^(\S+) PMID: (\S+)", self.pmcd.run("pminfo", "-m", "papi").stdout, re.M)

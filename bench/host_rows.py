@@ -12,7 +12,7 @@ import peers
 from events import EIGHT, FIVE, SEVENTEEN, Event, metrics
 from peers import ONLINE, UNCACHED
 from report import Report, interleave, median, minus
-from rig import CPUS, Client, Failure, Pmcd, Rig
+from rig import CPUS, Client, Failure, Pmcd, Rig, counting_descriptors
 from rig import cpu_time, our_agent, perf_descriptors, status_of, stop, switches, wait_for
 
 IDLE_SECONDS = 60
@@ -155,20 +155,20 @@ def idle(rig: Rig) -> Callable[[Report], None]:
     pmcd = Pmcd(rig, our_agent(rig.scratch(), "[agent]\nauto_enable = 1\n"))
     pid = pmcd.pid()
     client = our_client(pmcd, EIGHT)
-    if perf_descriptors(pid) == 0:
-        raise Failure("the agent counts without a perf descriptor")
+    tasks = Client(pmcd, metrics("percommand", EIGHT[:2]), 2, or_more=True).warm()
+    if not 0 < perf_descriptors(pid) < counting_descriptors(pid):
+        raise Failure("the agent counts without a perf descriptor or a BPF link")
     stop(client.process)
-    wait_for("the events to stop", lambda: perf_descriptors(pid) == 0)
+    stop(tasks.process)
+    wait_for("the events to stop", lambda: counting_descriptors(pid) == 0)
     time.sleep(0.5)
     start, before = time.monotonic(), switches(pid)
 
     def finish(report: Report) -> None:
         time.sleep(max(0, start + IDLE_SECONDS - time.monotonic()))
-        woken, held = switches(pid) - before, perf_descriptors(pid)
-        text = (
-            f"idle for {time.monotonic() - start:.0f} s: {woken} wake-ups, {held} perf descriptors"
-        )
-        report.verdict(woken == 0 and held == 0, text)
+        woken, held = switches(pid) - before, counting_descriptors(pid)
+        text = f"{woken} wake-ups, {held} counters and BPF links"
+        report.verdict(woken == held == 0, f"idle for {time.monotonic() - start:.0f} s: {text}")
 
     return finish
 

@@ -88,6 +88,11 @@ def perf_descriptors(pid: int) -> int:
     return descriptors(pid).count("anon_inode:[perf_event]")
 
 
+def counting_descriptors(pid: int) -> int:
+    """Counters, and the links that attach BPF programs."""
+    return perf_descriptors(pid) + descriptors(pid).count("anon_inode:bpf_link")
+
+
 def stop(process: subprocess.Popen[str], how: int = signal.SIGTERM) -> None:
     process.send_signal(how)
     try:

@@ -15,7 +15,7 @@ from pathlib import Path
 from churn import Churn, Site
 from events import EIGHT, metrics
 from rig import Failure, Rig
-from rig import descriptors, pcp_path, perf_descriptors, prepare, status_of, stop, wait_for
+from rig import counting_descriptors, descriptors, pcp_path, prepare, status_of, stop, wait_for
 
 CHECKPOINTS = 10
 STALL_SECONDS = 30  # an agent can be slow in every answer without pmcd timing it out
@@ -100,7 +100,8 @@ def at_rest(churn: Churn) -> tuple[int, int]:
         stop(site.clients.pop())
     site.calm()
     site.pmcd.store("reset", "1")
-    wait_for("every counter to be closed", lambda: perf_descriptors(site.pid) == 0)
+    wait_for("every counter to be closed", lambda: counting_descriptors(site.pid) == 0)
+    wait_for("the components to end", lambda: not site.children())
     site.check_pmids()
     return len(descriptors(site.pid)), status_of(site.pid, "RssAnon")
 

@@ -103,7 +103,13 @@ static int on_fetch(int count, pmID *pmids, pmdaResult **result, pmdaExt *pmda)
 
 static int on_store(pmdaResult *request, pmdaExt *pmda)
 {
-    return fixed_store(caller(pmda), request);
+    int error = fixed_store(caller(pmda), request);
+
+    /* libpcp_pmda's loop frees the request but not its values, which have a buffer to themselves.
+     */
+    if (agent.daemon && request->numpmid > 0 && __pmUnpinPDUBuf(request->vset[0]))
+        request->numpmid = 0;
+    return error;
 }
 
 static int on_desc(pmID pmid, pmDesc *desc, pmdaExt *pmda)
@@ -243,7 +249,6 @@ void agent_start(pmdaInterface *dispatch)
     catalog_set_tables(agent.config->tables);
     metrics_start(agent.config_path);
     core_start(agent.state_directory);
-    (void)malloc_trim(0);
 }
 
 static void drop_candidate(void)

@@ -14,6 +14,10 @@
 #define pmdaResult pmResult
 #endif
 
+/* libpcp's own, from a header that is not installed. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+int __pmUnpinPDUBuf(void *within);
+
 /* Whether a fetch wants the instance.  libpcp has this too, in a header that is not installed. */
 bool profile_has(const pmProfile *profile, pmInDom indom, int instance);
 
