@@ -47,7 +47,7 @@ int hold_set(const char *name, uint64_t until, struct reason *why)
             hold = holds.items[i];
     }
     if (hold == NULL && holds.count >= HOLD_LIMIT)
-        return reason_set(why, PM_ERR_BADSTORE, "there are %d holds already", HOLD_LIMIT);
+        return reason_set(why, PM_ERR_BADSTORE, "there are %d suspensions already", HOLD_LIMIT);
     if (hold == NULL && until == 0)
         return 0;
     if (hold == NULL) {
@@ -89,7 +89,7 @@ bool holds_in_force(struct reason *why)
     if (last != NULL) {
         uint64_t left = last->until > clock_now() ? last->until - clock_now() : 0;
 
-        (void)reason_set(why, 0, "suspended by papi.control.suspend (hold \"%s\") for %llu s more",
+        (void)reason_set(why, 0, "suspended by papi.control.suspend (as \"%s\") for %llu s more",
                          last->name, (unsigned long long)((left + SECOND - 1) / SECOND));
     }
     return holds.count > 0;

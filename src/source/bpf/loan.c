@@ -236,7 +236,7 @@ static void evict_sweeps(void)
 
         if (loan->firm_users == 0)
             on_failure(&loan->counter, -EBUSY,
-                       "it was started by a sweep through many events, and gave way: ask for it "
+                       "it was started among many idle events, and gave way: ask for it "
                        "by itself, or enable it");
     }
 }

@@ -160,7 +160,7 @@ static int check_pmu(const struct counter *candidate, const struct pmu *pmu, str
 
     if (error == 0 && candidate->sweep && !sweep_fits(target, pmu, &loads))
         error = reason_set(why, -EBUSY,
-                           "no counter is free for a client that sweeps through many events: ask "
+                           "no counter is free for a client that asks for many idle events: ask "
                            "for this one by itself, or enable it");
     if (error < 0 || candidate->sweep)
         return error;
@@ -200,7 +200,7 @@ static int check_descriptors(const struct counter *candidate, struct reason *why
     if (candidate->sweep && cost > 0 &&
         (sweep_cost + cost > share || cost > env_descriptors_free()))
         return reason_set(why, -EBUSY,
-                          "clients that sweep through many events have used their share of the "
+                          "clients that ask for many idle events have used their share of the "
                           "descriptors: ask for this one by itself, or enable it");
     if (cost > available)
         return reason_set(why, -EMFILE,
@@ -256,10 +256,9 @@ static bool still_fits(const struct counter *counter)
 
 static void evict(struct counter *counter)
 {
-    perf_counter_fail(
-        counter, -EBUSY,
-        "it was started by a sweep through many events, and gave way: ask for it by itself, "
-        "or enable it");
+    perf_counter_fail(counter, -EBUSY,
+                      "it was started among many idle events, and gave way: ask for it by itself, "
+                      "or enable it");
 }
 
 void admit_review_sweeps(void)
