@@ -33,6 +33,7 @@ static const struct setting {
     {"cgroups", "source", {"bpf"}},
     {"cgroups", "depth", {"6"}},
     {"cgroups", "containers", {"off"}},
+    {"cgroups", "steps", {"yes"}},
     {"cgroups", "include", {"/a/*", "*\\x2d*"}},
     {"cgroups", "exclude", {"/a/b"}},
     {"processes", "match", {"nginx", "[a-z]*d", "Xorg"}},
@@ -76,7 +77,7 @@ static void assert_is_sample(const struct config *config)
     assert_true(config->user_processes == 4 && config->user_descriptors == 5);
     assert_true(config->ended == 7 && config->commands == 8 && config->bpf_rows == 900);
     assert_true(config->keep_ended == 90 * SECOND && config->cgroup_source == CGROUP_SOURCE_BPF);
-    assert_true(config->cgroups.depth == 6 && !config->cgroups.containers);
+    assert_true(config->cgroups.depth == 6 && !config->cgroups.containers && config->cgroups.steps);
     assert_entries(&config->cgroups.include, "/a/*|*\\x2d*|");
     assert_entries(&config->cgroups.exclude, "/a/b|");
     assert_entries(&config->process_match, "nginx|[a-z]*d|Xorg|");
@@ -333,6 +334,7 @@ TEST(the_shipped_file_shows_every_key_with_its_default)
     }
     SAME(cgroups.depth);
     SAME(cgroups.containers);
+    SAME(cgroups.steps);
     SAME(cgroups.limit);
     SAME(pcp_rights);
     SAME(user_rights);

@@ -435,13 +435,11 @@ static int load_file(struct config *config, const char *path, struct reason *why
 
 int config_load(struct config *config, const char *path, bool required, struct reason *why)
 {
-    const char *slash = strrchr(path, '/');
     int error = 0;
 
     config_defaults(config);
     config->path = mem_strdup(path);
-    config->fleet_path =
-        mem_printf("%.*sfleet.conf", slash != NULL ? (int)(slash + 1 - path) : 0, path);
+    config->fleet_path = file_beside(path, "fleet.conf");
     if (strcmp(config->fleet_path, path) != 0 && access(config->fleet_path, F_OK) == 0) {
         error = load_file(config, config->fleet_path, why);
     } else {

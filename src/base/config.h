@@ -47,7 +47,7 @@ struct cgroup_rules {
     bool containers;     /* [cgroups] containers = yes: and containers and jobs at any depth */
     bool steps;          /* [cgroups] steps = no: and the steps of those jobs */
     struct list include; /* [cgroups] include: fnmatch patterns, of struct config_entry */
-    struct list exclude; /* [cgroups] exclude: the same; it outranks the three above */
+    struct list exclude; /* [cgroups] exclude: the same; it outranks the four above */
     uint32_t limit;      /* [limits] cgroups = 1024 */
 };
 

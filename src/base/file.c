@@ -5,6 +5,7 @@
 #include <linux/magic.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -60,4 +61,11 @@ void file_stamp(const char *path, struct buffer *out)
     buffer_printf(out, "%s %ju %jd %jd.%09ld\n", path, (uintmax_t)status.st_ino,
                   (intmax_t)status.st_size, (intmax_t)status.st_ctim.tv_sec,
                   status.st_ctim.tv_nsec);
+}
+
+char *file_beside(const char *path, const char *name)
+{
+    const char *slash = strrchr(path, '/');
+
+    return mem_printf("%.*s%s", slash != NULL ? (int)(slash + 1 - path) : 0, path, name);
 }

@@ -12,4 +12,7 @@ int file_read(const char *path, size_t limit, struct buffer *out);
 /* Appends what changes whenever the file does, or is made or removed. */
 void file_stamp(const char *path, struct buffer *out);
 
+/* The path of `name` in that file's directory, to free(). */
+char *file_beside(const char *path, const char *name);
+
 #endif

@@ -1,8 +1,10 @@
 #include "base/map.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 static size_t home_of(const struct map *map, uint64_t key)
 {
@@ -78,4 +80,25 @@ void map_clear(struct map *map)
 {
     free(map->slots);
     *map = (struct map){0};
+}
+
+/* The key that holds `name`, or the free one for it.  Names of one hash take keys in a row. */
+static uint64_t key_of(const struct map *index, const char *name)
+{
+    for (uint64_t key = ((uint64_t)text_hash(name) << 20) + 1;; key++) {
+        const char *const *item = map_get(index, key);
+
+        if (item == NULL || strcmp(*item, name) == 0)
+            return key;
+    }
+}
+
+void *name_index_get(const struct map *index, const char *name)
+{
+    return map_get(index, key_of(index, name));
+}
+
+void name_index_put(struct map *index, void *item)
+{
+    map_put(index, key_of(index, *(const char *const *)item), item);
 }

@@ -26,4 +26,8 @@ void map_clear(struct map *map);
 /* Empties the map and calls free() on each value. */
 void map_free_values(struct map *map);
 
+/* An index of structs whose first member is a pointer to their name.  NULL if it is not there. */
+void *name_index_get(const struct map *index, const char *name);
+void name_index_put(struct map *index, void *item);
+
 #endif

@@ -13,20 +13,9 @@ enum {
     MOST_STEPS = 4 * EXPR_MAX_SIZE, /* for one expansion, of which folding may leave little */
 };
 
-/* Names of one hash take keys in a row. */
-static uint64_t key_of(const struct metric_defs *defs, const char *name)
-{
-    for (uint64_t key = ((uint64_t)text_hash(name) << 20) + 1;; key++) {
-        const struct metric_def *def = map_get(&defs->index, key);
-
-        if (def == NULL || strcmp(def->name, name) == 0)
-            return key;
-    }
-}
-
 struct metric_def *metric_defs_find(const struct metric_defs *defs, const char *name)
 {
-    return map_get(&defs->index, key_of(defs, name));
+    return name_index_get(&defs->index, name);
 }
 
 struct metric_def *metric_defs_add(struct metric_defs *defs, const char *name, const char *groups,
@@ -42,7 +31,7 @@ struct metric_def *metric_defs_add(struct metric_defs *defs, const char *name, c
     def->unit = mem_strdup(unit);
     def->title = mem_strdup(title);
     list_append(&defs->all, def);
-    map_put(&defs->index, key_of(defs, name), def);
+    name_index_put(&defs->index, def);
     return def;
 }
 

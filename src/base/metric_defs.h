@@ -12,7 +12,7 @@
 #define CORE_WIDE "core_wide" /* the one literal that is left: 1 for the host, 0 for a part */
 
 struct metric_def {
-    char *name;
+    char *name;   /* first, for the index */
     char *groups; /* between spaces */
     char *unit;   /* a factor for showing it, if any, and then the unit: "100%" */
     char *title;

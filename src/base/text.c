@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -111,4 +112,30 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
     (void)vsnprintf(buffer->text + buffer->length, (size_t)length + 1, format, args);
     va_end(args);
     buffer->length += (size_t)length;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+#define CHECKSUM_LINE "end %08" PRIx32 "\n"
+
+void buffer_add_checksum(struct buffer *buffer)
+{
+    buffer_printf(buffer, CHECKSUM_LINE, text_hash(buffer->text));
+}
+
+bool text_cut_checksum(char *text, size_t length)
+{
+    char found[sizeof("end 01234567\n")];
+    char expected[sizeof(found)];
+
+    if (strlen(text) != length || length < sizeof(found) - 1)
+        return false;
+    length -= sizeof(found) - 1;
+    memcpy(found, text + length, sizeof(found));
+    text[length] = '\0';
+    (void)snprintf(expected, sizeof(expected), CHECKSUM_LINE, text_hash(text));
+    return strcmp(found, expected) == 0;
 }

@@ -2,6 +2,7 @@
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,6 +24,9 @@ void text_unescape(char *text);
 /* FNV-1a.  Instance ids in archives derive from it, so it must not change. */
 uint32_t text_hash(const char *text);
 
+/* What follows `prefix` in `text`, or NULL. */
+const char *text_after(const char *text, const char *prefix);
+
 /* Starts as {0}; `text` is NULL until something is appended.  Release with free(text). */
 struct buffer {
     char *text;
@@ -32,5 +36,10 @@ struct buffer {
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* The last line of the id map and of a vendor table: "end" and the hash of all before it. */
+void buffer_add_checksum(struct buffer *buffer);
+/* Takes that line off a file of `length` bytes.  False if it is missing or wrong. */
+bool text_cut_checksum(char *text, size_t length);
 
 #endif

@@ -17,10 +17,8 @@
 
 #define HEADER "pmdapapi ids 1\n"
 #define HEADER_STEM "pmdapapi ids "
-#define TRAILER "end %08" PRIx32 "\n"
 
 enum {
-    TRAILER_BYTES = sizeof("end 01234567\n") - 1,
     MAP_MAX_BYTES = 64 << 20,
     LARGE_MAP = 8192, /* names: more than one host has */
 };
@@ -123,21 +121,13 @@ static uint32_t hash_of_first(size_t count)
 /* Without the checksum, a file that was cut short would give its lost ids out again. */
 static int merge(char *text, size_t length, struct reason *why)
 {
-    char expected[TRAILER_BYTES + 1];
-    char found[TRAILER_BYTES + 1];
     size_t known = ids.entries.count;
     int error = 0;
 
     if (length > strlen(HEADER) && name_after(text, HEADER_STEM) != NULL &&
         name_after(text, HEADER) == NULL)
         return damaged(why, "is of a version that this agent does not know");
-    if (length < strlen(HEADER) + TRAILER_BYTES || strlen(text) != length ||
-        name_after(text, HEADER) == NULL)
-        return damaged(why, "is damaged");
-    memcpy(found, text + length - TRAILER_BYTES, sizeof(found));
-    text[length - TRAILER_BYTES] = '\0';
-    (void)snprintf(expected, sizeof(expected), TRAILER, text_hash(text));
-    if (strcmp(found, expected) != 0)
+    if (!text_cut_checksum(text, length) || name_after(text, HEADER) == NULL)
         return damaged(why, "is damaged");
     text += strlen(HEADER);
     for (size_t place = 0; error == 0 && text != NULL && *text != '\0'; place++)
@@ -178,7 +168,7 @@ static int write_file(struct reason *why)
                       entry->definition != NULL ? " " : "",
                       entry->definition != NULL ? entry->definition : "");
     }
-    buffer_printf(&text, TRAILER, text_hash(text.text));
+    buffer_add_checksum(&text);
 
     int error = statefile_write(ids.directory, IDMAP_FILE, text.text, text.length, why);
 

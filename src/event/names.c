@@ -39,6 +39,23 @@ char *name_make_legal(const char *text)
     return name;
 }
 
+char *name_make_legal_path(const char *text)
+{
+    struct buffer legal = {0};
+    char *copy = mem_strdup(text);
+
+    buffer_printf(&legal, "%s", "");
+    for (char *rest = copy, *word; (word = strsep(&rest, ".")) != NULL;) {
+        char *component = name_make_legal(word);
+
+        if (*word != '\0')
+            buffer_printf(&legal, "%s%s", legal.length > 0 ? "." : "", component);
+        free(component);
+    }
+    free(copy);
+    return legal.text;
+}
+
 /* Letter case does not tell names apart, since people may type them in any. */
 static bool is_taken(const char *name, char *const *spellings, size_t count)
 {
@@ -117,27 +134,6 @@ bool name_matches(const char *typed, const char *name)
 bool name_matches_loosely(const char *typed, const char *name)
 {
     return matches(typed, name, true);
-}
-
-/* The key that holds `name`, or the free one for it.  Names of one hash take keys in a row. */
-static uint64_t key_of(const struct map *index, const char *name)
-{
-    for (uint64_t key = ((uint64_t)text_hash(name) << 20) + 1;; key++) {
-        const char *const *item = map_get(index, key);
-
-        if (item == NULL || strcmp(*item, name) == 0)
-            return key;
-    }
-}
-
-void *name_index_get(const struct map *index, const char *name)
-{
-    return map_get(index, key_of(index, name));
-}
-
-void name_index_put(struct map *index, void *item)
-{
-    map_put(index, key_of(index, *(const char *const *)item), item);
 }
 
 static unsigned least(unsigned a, unsigned b)

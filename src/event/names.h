@@ -14,6 +14,8 @@
 bool name_is_legal(const char *component);
 /* Underscores for what is not legal, and an N before a leading digit.  To free(). */
 char *name_make_legal(const char *text);
+/* The same for each component between dots; empty ones are left out. */
+char *name_make_legal_path(const char *text);
 /*
  * Gives each of `count` siblings a legal name of its own, to free().  Names that are legal as
  * they stand are served first, so that a made-up name never displaces a real one; a name that is
@@ -32,10 +34,6 @@ const char *name_after(const char *text, const char *prefix);
 bool name_matches(const char *typed, const char *name);
 /* The same, but with no difference between any of those four. */
 bool name_matches_loosely(const char *typed, const char *name);
-
-/* An index of structs whose first member is a pointer to their name.  NULL if it is not there. */
-void *name_index_get(const struct map *index, const char *name);
-void name_index_put(struct map *index, void *item);
 
 enum {
     NEAREST_COUNT = 3,

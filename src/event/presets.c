@@ -152,8 +152,7 @@ static bool add_term(struct draft *draft, const struct kind *kind, const char *t
         draft_add(draft, devices_software(), &encoding, weight, pfm_name);
     else if (added && kind->core != NULL && encoding.type == kind->core->type)
         draft_add(draft, kind->core, &encoding, weight, pfm_name);
-    else if (added && kind->core != NULL &&
-             (encoding.type == PERF_TYPE_HARDWARE || encoding.type == PERF_TYPE_HW_CACHE))
+    else if (added && kind->core != NULL && encoding_is_generic(&encoding))
         generic_add(draft, kind->core, &encoding, weight);
     else
         added = false;

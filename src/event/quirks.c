@@ -20,11 +20,6 @@ static const char *const why_host_only[] = {
                            "beside an event that counts them"),
 };
 
-static bool is_generic(const struct encoding *encoding)
-{
-    return encoding->type == PERF_TYPE_HARDWARE || encoding->type == PERF_TYPE_HW_CACHE;
-}
-
 static bool is_hardware(const struct encoding *encoding, uint32_t config)
 {
     return encoding->type == PERF_TYPE_HARDWARE && (uint32_t)encoding->config == config;
@@ -45,7 +40,7 @@ static bool is_unknown_fixed_code(const struct device *core, const struct encodi
     bool is_atom_topdown = umask >= 5 && umask <= 7;
     bool came_with_slots = umask == 1 || umask == 4 || umask >= 0x80;
 
-    return core->design == DESIGN_INTEL && !is_generic(encoding) &&
+    return core->design == DESIGN_INTEL && !encoding_is_generic(encoding) &&
            (encoding->config & 0xff) == 0 &&
            (umask == 2 ||
             (is_atom_topdown &&
@@ -58,8 +53,8 @@ static bool is_load_latency(const struct device *core, const struct encoding *en
 {
     uint64_t code = encoding->config & 0xffff;
 
-    return core->design == DESIGN_INTEL && !is_generic(encoding) && encoding->config1 != 0 &&
-           (code == 0x01cd || code == 0x05d0 || code == 0x100b);
+    return core->design == DESIGN_INTEL && !encoding_is_generic(encoding) &&
+           encoding->config1 != 0 && (code == 0x01cd || code == 0x05d0 || code == 0x100b);
 }
 
 static uint64_t raw_code_of(const struct device *core, const struct encoding *generic)
@@ -124,7 +119,7 @@ int quirks_apply(struct draft *draft, struct draft_term *term)
     if (error < 0)
         return error;
     /* A plain generic event would do on a CPU, but follows a task on one kind of core only. */
-    if (device->no_extended_types && is_generic(encoding))
+    if (device->no_extended_types && encoding_is_generic(encoding))
         code = raw_code_of(device, encoding);
     /* A kernel with a back-end event for these has the front-end code of Zen 1 too. */
     if (device->zen > 1 && is_hardware(encoding, PERF_COUNT_HW_STALLED_CYCLES_FRONTEND) &&
@@ -155,7 +150,7 @@ bool quirks_shows_others(const struct draft_term *term)
 
     if (device->pmu.kind != PMU_CORE)
         return device->pmu.kind != PMU_SOFTWARE;
-    return device->design == DESIGN_INTEL && !is_generic(&term->encoding) &&
+    return device->design == DESIGN_INTEL && !encoding_is_generic(&term->encoding) &&
            (term->encoding.config & INTEL_ANY_THREAD) != 0;
 }
 

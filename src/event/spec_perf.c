@@ -160,11 +160,6 @@ static struct encoding base_for(const struct draft *from, const struct draft_ter
                : term->encoding;
 }
 
-static bool is_generic(const struct draft_term *term)
-{
-    return term->encoding.type == PERF_TYPE_HARDWARE || term->encoding.type == PERF_TYPE_HW_CACHE;
-}
-
 /* The kernel takes no terms for a generic event, but sysfs has the PMU's own code for most. */
 static int add_generic(const struct draft_term *term, const char *name, const char *terms,
                        struct draft *draft, struct reason *why)
@@ -226,7 +221,7 @@ static int build_on(const struct spec *inner, const char *pmu, const struct list
         const struct draft_term *term = from->terms.items[i];
 
         if (list_contains(devices, term->device))
-            error = is_generic(term)
+            error = encoding_is_generic(&term->encoding)
                         ? add_generic(term, inner->base, terms, draft, why)
                         : add_amended(term->device, base_for(from, term, terms), terms, draft, why);
     }
@@ -257,7 +252,8 @@ static int read_inner(const char *term, const struct list *devices, struct spec 
     if (generic == NULL || inner->base != NULL || name_after(generic, "perf.") == NULL)
         return result;
     spec_set_name(inner, generic);
-    return inner->draft.terms.count == 0 || is_generic(inner->draft.terms.items[0]);
+    return inner->draft.terms.count == 0 ||
+           encoding_is_generic(&((const struct draft_term *)inner->draft.terms.items[0])->encoding);
 }
 
 /* 1 if the term is one of the vendor's events for these PMUs; else `otherwise`. */

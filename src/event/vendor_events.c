@@ -45,22 +45,10 @@ static struct table *table;
 /* Each component made legal, in small letters.  To free(). */
 static char *spell(const char *name)
 {
-    struct buffer legal = {0};
-    char *copy = mem_strdup(name);
+    char *legal = name_make_legal_path(name);
+    char *small = name_in_small_letters(legal);
 
-    buffer_printf(&legal, "%s", "");
-    for (char *rest = copy, *word; (word = strsep(&rest, ".")) != NULL;) {
-        char *component = name_make_legal(word);
-
-        if (*word != '\0')
-            buffer_printf(&legal, "%s%s", legal.length > 0 ? "." : "", component);
-        free(component);
-    }
-
-    char *small = name_in_small_letters(legal.text);
-
-    free(legal.text);
-    free(copy);
+    free(legal);
     return small;
 }
 

@@ -1,7 +1,6 @@
 #include "event/vendor_file.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,25 +11,10 @@
 
 #define HEADER "pmdapapi table "
 #define FORMAT "1"
-#define TRAILER "end 01234567\n"
 
 enum {
     MOST_BYTES = 16 << 20
 };
-
-static bool cut_checksum(struct buffer *file)
-{
-    char found[sizeof(TRAILER)];
-    char expected[sizeof(TRAILER)];
-
-    if (strlen(file->text) != file->length || file->length < strlen(TRAILER))
-        return false;
-    file->length -= strlen(TRAILER);
-    memcpy(found, file->text + file->length, sizeof(found));
-    file->text[file->length] = '\0';
-    (void)snprintf(expected, sizeof(expected), "end %08" PRIx32 "\n", text_hash(file->text));
-    return strcmp(found, expected) == 0;
-}
 
 static bool split_line(char *text, struct vendor_line *line)
 {
@@ -57,7 +41,7 @@ static int parse(struct buffer *content, const char *name, struct vendor_file *f
     if (digits > 0 && (digits != strlen(FORMAT) || strncmp(format, FORMAT, digits) != 0))
         return reason_set(why, -EINVAL, "has format %.*s, and this agent reads format " FORMAT,
                           (int)(digits < 9 ? digits : 9), format);
-    if (!cut_checksum(content))
+    if (!text_cut_checksum(content->text, content->length))
         return reason_set(why, -EINVAL, "is damaged or cut short: its checksum is wrong");
 
     char *rest = content->text;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #define DIGITS "0123456789"
 #define HEX DIGITS "abcdef"
@@ -27,11 +28,6 @@ static const struct {
     {"crio-", "cri-o"},
     {"libpod-payload-", "podman"}, /* --cgroups=split, as under Quadlet */
 };
-
-static const char *skip(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
 
 static bool is_id(const char *text)
 {
@@ -69,7 +65,7 @@ static char *pod_in(const char *path, const char **end)
 static const char *runtime_of(const char *path, const char *leaf, bool in_pod, const char **id)
 {
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        *id = skip(leaf, prefixes[i].prefix);
+        *id = text_after(leaf, prefixes[i].prefix);
         if (is_id(*id))
             return prefixes[i].runtime;
     }
@@ -77,17 +73,19 @@ static const char *runtime_of(const char *path, const char *leaf, bool in_pod, c
     /* containerd, given a systemd path without the systemd driver: SLICE:cri-containerd:ID */
     const char *colon = strstr(leaf, ":cri-containerd:");
 
-    *id = colon != NULL ? skip(colon, ":cri-containerd:") : leaf;
+    *id = colon != NULL ? text_after(colon, ":cri-containerd:") : leaf;
     if (!is_id(*id))
         return NULL;
     if (colon != NULL)
         return "containerd";
-    if (leaf - path >= 8 && skip(leaf - 8, "/docker/") != NULL)
+    if (leaf - path >= 8 && text_after(leaf - 8, "/docker/") != NULL)
         return "docker";
     if (in_pod)
         return "kubernetes";
     /* Otherwise the parent is a namespace of containerd's, or one given to --cgroup-parent. */
-    return skip(path, "/default/") == leaf || skip(path, "/k8s.io/") == leaf ? "containerd" : "";
+    return text_after(path, "/default/") == leaf || text_after(path, "/k8s.io/") == leaf
+               ? "containerd"
+               : "";
 }
 
 /* From 26.05 Slurm names a job's cgroup by its SLUID: "s" and a number in Crockford's base 32. */
@@ -100,7 +98,7 @@ static bool is_sluid(const char *leaf)
 /* /slurm/uid_N/job_N in v1, and .../slurmstepd.scope/job_N in v2; a node's name may be added. */
 static char *job_of(const char *path, const char *leaf)
 {
-    const char *number = skip(leaf, "job_");
+    const char *number = text_after(leaf, "job_");
 
     if (strstr(path, "slurm") == NULL)
         return NULL;
@@ -114,7 +112,7 @@ static char *job_of(const char *path, const char *leaf)
 /* .../job_N/step_NAME */
 static void find_step(const char *path, const char *leaf, struct container *container)
 {
-    const char *step = skip(leaf, "step_");
+    const char *step = text_after(leaf, "step_");
 
     if (step == NULL || *step == '\0' || leaf <= path + 1)
         return;
@@ -134,7 +132,7 @@ bool container_recognise(const char *path, struct container *container)
     const char *id = NULL;
     char *pod = pod_in(path, &pod_end);
     const char *runtime = runtime_of(path, leaf, pod != NULL, &id);
-    const char *lxc = skip(leaf, "lxc.payload.");
+    const char *lxc = text_after(leaf, "lxc.payload.");
 
     *container = (struct container){.pod = pod, .job = job_of(path, leaf)};
     find_step(path, leaf, container);

@@ -102,3 +102,8 @@ int perf_explain(int error, struct reason *why)
                           said);
     }
 }
+
+bool encoding_is_generic(const struct encoding *encoding)
+{
+    return encoding->type == PERF_TYPE_HARDWARE || encoding->type == PERF_TYPE_HW_CACHE;
+}

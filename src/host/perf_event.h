@@ -36,6 +36,8 @@ struct encoding {
     const char *papi_name;
 };
 
+/* A hardware or cache event whose code the kernel chooses. */
+bool encoding_is_generic(const struct encoding *encoding);
 /* True if the kernel counts the same for both. */
 bool encoding_equal(const struct encoding *a, const struct encoding *b);
 

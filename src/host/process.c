@@ -18,6 +18,7 @@
 #include "base/deadline.h"
 #include "base/memory.h"
 #include "host/sysfs.h"
+#include "base/text.h"
 
 enum {
     COMMAND_MAX_BYTES = 15,          /* the kernel cuts a command's name here */
@@ -50,11 +51,6 @@ static int last_error(void)
     return errno == ENOENT || errno == 0 ? -ESRCH : -errno;
 }
 
-static const char *after(const char *line, const char *label)
-{
-    return strncmp(line, label, strlen(label)) == 0 ? line + strlen(label) : NULL;
-}
-
 static void parse_ids(const char *text, unsigned long ids[3])
 {
     for (int i = 0; i < 3; i++) {
@@ -70,19 +66,19 @@ static bool parse_status_line(const char *line, struct status *status)
 {
     const char *value = NULL;
 
-    if ((value = after(line, "State:\t")) != NULL) {
+    if ((value = text_after(line, "State:\t")) != NULL) {
         status->dead = *value == 'Z' || *value == 'X';
-    } else if ((value = after(line, "Tgid:")) != NULL) {
+    } else if ((value = text_after(line, "Tgid:")) != NULL) {
         status->group = (pid_t)strtol(value, NULL, 10);
-    } else if ((value = after(line, "Uid:")) != NULL) {
+    } else if ((value = text_after(line, "Uid:")) != NULL) {
         parse_ids(value, status->uids);
-    } else if ((value = after(line, "Gid:")) != NULL) {
+    } else if ((value = text_after(line, "Gid:")) != NULL) {
         parse_ids(value, status->gids);
-    } else if (after(line, "VmSize:") != NULL) {
+    } else if (text_after(line, "VmSize:") != NULL) {
         status->has_memory = true;
-    } else if ((value = after(line, "Threads:")) != NULL) {
+    } else if ((value = text_after(line, "Threads:")) != NULL) {
         status->threads = strtol(value, NULL, 10);
-    } else if ((value = after(line, "CapPrm:")) != NULL) {
+    } else if ((value = text_after(line, "CapPrm:")) != NULL) {
         status->capable = strtoull(value, NULL, 16) != 0;
         return true;
     }

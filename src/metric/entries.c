@@ -155,29 +155,12 @@ static void add_level_two(struct metric_entries *entries)
     }
 }
 
-/* Legal in each of its components.  To free(). */
-static char *spell(const char *core, const char *name)
-{
-    struct buffer legal = {0};
-    char *copy = mem_strdup(name);
-
-    buffer_printf(&legal, "%s", core);
-    for (char *rest = copy, *word; (word = strsep(&rest, ".")) != NULL;) {
-        char *component = name_make_legal(word);
-
-        buffer_printf(&legal, "%s%s", legal.length > 0 ? "." : "", component);
-        free(component);
-    }
-    free(copy);
-    return legal.text;
-}
-
 /* On a hybrid CPU "tma_retiring" is the group of cpu_core.tma_retiring and its like. */
 static void add_vendors(struct metric_entries *entries, const struct vendor_item *item)
 {
     const char *core = vendor_item_is_core(item) ? item->pmu : "";
-    char *name = spell(core, item->name);
-    char *bare = spell("", item->name);
+    char *bare = name_make_legal_path(item->name);
+    char *name = mem_printf("%s%s%s", core, *core != '\0' ? "." : "", bare);
     char *groups = mem_printf("%s%s%s", item->line->details,
                               *core != '\0' && *item->line->details != '\0' ? " " : "",
                               *core != '\0' ? bare : "");

@@ -26,10 +26,7 @@ static void fill(void)
 
 void metrics_start(const char *config_path)
 {
-    const char *slash = strrchr(config_path, '/');
-
-    user_file = mem_printf("%.*s" USER_FILE, slash != NULL ? (int)(slash - config_path) + 1 : 0,
-                           config_path);
+    user_file = file_beside(config_path, USER_FILE);
     operands_start(fill);
 }
 

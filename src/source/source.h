@@ -266,4 +266,11 @@ double event_scaled(const struct event *event, int64_t value);
 /* One that no sample has had. */
 uint64_t sample_epoch(void);
 
+/* Reasons that more than one source gives. */
+#define SWEEP_GAVE_WAY                                                                             \
+    "it was started among many idle events, and gave way: ask for it by itself, or enable it"
+#define DIFFERENCE_FALLS                                                                           \
+    "it is a difference of two events, and here the second keeps outgrowing the first: count "     \
+    "them by themselves"
+
 #endif

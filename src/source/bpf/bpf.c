@@ -334,9 +334,7 @@ static int explain(const struct counter *counter, struct reason *why)
         return reason_set(why, -EBUSY,
                           "starved: the cgroup ran for over a second without a counter");
     case SAMPLE_FAILED:
-        return reason_set(why, -ERANGE,
-                          "it is a difference of two events, and here the second keeps outgrowing "
-                          "the first: count them by themselves");
+        return reason_set(why, -ERANGE, DIFFERENCE_FALLS);
     default:
         return reason_set(why, -EBUSY,
                           "it is waiting for turns on the counters: a cgroup has not yet run long "

@@ -82,15 +82,9 @@ struct signal_struct {
     int nr_threads;
 };
 
-struct sched_entity {
-    __u64 sum_exec_runtime;
-    __u64 prev_sum_exec_runtime;
-};
-
 struct task_struct {
     unsigned int __state; // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
     int on_cpu;
-    struct sched_entity se;
     int pid;
     int tgid;
     struct task_struct *group_leader;

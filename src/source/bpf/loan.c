@@ -235,9 +235,7 @@ static void evict_sweeps(void)
         struct loan *loan = loans.items[i];
 
         if (loan->firm_users == 0)
-            on_failure(&loan->counter, -EBUSY,
-                       "it was started among many idle events, and gave way: ask for it "
-                       "by itself, or enable it");
+            on_failure(&loan->counter, -EBUSY, SWEEP_GAVE_WAY);
     }
 }
 

@@ -256,9 +256,7 @@ static bool still_fits(const struct counter *counter)
 
 static void evict(struct counter *counter)
 {
-    perf_counter_fail(counter, -EBUSY,
-                      "it was started among many idle events, and gave way: ask for it by itself, "
-                      "or enable it");
+    perf_counter_fail(counter, -EBUSY, SWEEP_GAVE_WAY);
 }
 
 void admit_review_sweeps(void)

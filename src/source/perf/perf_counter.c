@@ -368,8 +368,7 @@ int perf_counter_explain(const struct counter *counter, struct reason *why)
     case SAMPLE_FAILED:
         return reason_set(why, own->error, "%s",
                           own->error == -ERANGE
-                              ? "it is a difference of two events, and here the second keeps "
-                                "outgrowing the first: count them by themselves"
+                              ? DIFFERENCE_FALLS
                               : "none of its CPUs is online and allowed by [agent] cpus");
     default:
         return reason_set(why, -EBUSY, "it is waiting for its turn on the counters%s", place);
