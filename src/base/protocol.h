@@ -14,4 +14,7 @@ enum {
 #define REACH_BOXES "boxes" /* papi.uncore and papi.system */
 #define REACH_HOST "host"   /* papi.system */
 
+/* In an event's help, what begins the line that says why it has no value on this host. */
+#define NOT_COUNTABLE "Not countable here: "
+
 #endif

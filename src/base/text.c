@@ -53,13 +53,18 @@ void text_escape(char *out, size_t size, const char *text, const char *also)
     out[used] = '\0';
 }
 
-char *text_instance_name(const char *text)
+char *text_escaped(const char *text, const char *also)
 {
     size_t size = strlen(text) * 4 + 1;
-    char *name = mem_alloc(size, 1);
+    char *escaped = mem_alloc(size, 1);
 
-    text_escape(name, size, text, " \\");
-    return mem_resize(name, strlen(name) + 1, 1);
+    text_escape(escaped, size, text, also);
+    return mem_resize(escaped, strlen(escaped) + 1, 1);
+}
+
+char *text_instance_name(const char *text)
+{
+    return text_escaped(text, " \\");
 }
 
 static bool is_escape(const char *s)

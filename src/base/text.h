@@ -11,6 +11,8 @@
  * What does not fit is cut at a whole character.
  */
 void text_escape(char *out, size_t size, const char *text, const char *also);
+/* The same, whole, to free(). */
+char *text_escaped(const char *text, const char *also);
 
 /*
  * A name for an instance, to free().  PCP tells instances apart by what precedes their first

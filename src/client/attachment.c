@@ -102,11 +102,7 @@ char *attachment_open_task(struct attachment *attachment, int instance)
 /* The name of its instance, with what would split a store's list escaped too.  To free(). */
 static char *entry_of(const char *name)
 {
-    size_t size = 4 * strlen(name) + 1;
-    char *entry = mem_alloc(size, 1);
-
-    text_escape(entry, size, name, ",\"'");
-    return entry;
+    return text_escaped(name, ",\"'");
 }
 
 char *attachment_open_cgroup(struct attachment *attachment, const char *path)

@@ -119,6 +119,30 @@ bool context_is_local(const pmOptions *options)
             strncmp(host, "unix:", strlen("unix:")) == 0);
 }
 
+static struct instances list_instances(int (*get)(pmInDom, int **, char ***), pmInDom indom)
+{
+    struct instances instances = {0};
+
+    instances.count = get(indom, &instances.ids, &instances.names);
+    return instances.count > 0 ? instances : (struct instances){0};
+}
+
+struct instances instances_of(pmInDom indom)
+{
+    return list_instances(pmGetInDom, indom);
+}
+
+struct instances instances_ever_of(pmInDom indom)
+{
+    return list_instances(archive ? pmGetInDomArchive : pmGetInDom, indom);
+}
+
+void instances_release(struct instances *instances)
+{
+    free(instances->ids);
+    free(instances->names);
+}
+
 int metric_find(const char *name, struct metric *metric)
 {
     int status = pmLookupName(1, &name, &metric->id);

@@ -30,6 +30,18 @@ bool context_is_archive(void);
 /* Whether the options name the pmcd of this host, by its socket. */
 bool context_is_local(const pmOptions *options);
 
+/* Those that a domain has now; none if it cannot be listed. */
+struct instances {
+    int count;
+    int *ids;
+    char **names;
+};
+
+struct instances instances_of(pmInDom indom);
+/* In an archive, all that it ever has. */
+struct instances instances_ever_of(pmInDom indom);
+void instances_release(struct instances *instances);
+
 int metric_find(const char *name, struct metric *metric);
 int metric_instance(const struct metric *metric, const char *name);
 /* The value of `instance` in a fetched set: its error, or PM_ERR_VALUE if it has none. */

@@ -239,27 +239,21 @@ static void fetch_when_started(struct counts *counts, enum purpose purpose)
 
 static void find_states(struct counts *counts)
 {
-    int *ids = NULL;
-    char **names = NULL;
-
     if (counts->coverage.id == 0 && metric_find("papi.event.coverage", &counts->coverage) < 0)
         counts->coverage.id = PM_ID_NULL;
 
-    int known = pmGetInDom(counts->coverage.desc.indom, &ids, &names);
+    struct instances all = instances_of(counts->coverage.desc.indom);
 
     EACH_COUNT (count, counts) {
         char *name = state_name(count);
 
         count->state = -1;
-        for (int i = 0; i < known; i++)
-            if (strcmp(names[i], name) == 0)
-                count->state = ids[i];
+        for (int i = 0; i < all.count; i++)
+            if (strcmp(all.names[i], name) == 0)
+                count->state = all.ids[i];
         free(name);
     }
-    if (known > 0) {
-        free(ids);
-        free(names);
-    }
+    instances_release(&all);
 }
 
 /* With one fetch for all their reasons, since most hosts lack some of the usual events. */

@@ -58,24 +58,19 @@ static void read_options(int argc, char **argv, struct request *request)
 static void list_counted(struct list *counted)
 {
     struct metric metric;
-    int *ids = NULL;
-    char **names = NULL;
-    int count = metric_find("papi.event.state", &metric) == 0
-                    ? pmGetInDom(metric.desc.indom, &ids, &names)
-                    : 0;
+    struct instances all = metric_find("papi.event.state", &metric) == 0
+                               ? instances_of(metric.desc.indom)
+                               : (struct instances){0};
 
-    for (int i = 0; i < count; i++) {
-        const char *event = name_after(names[i], "cgroup.");
-        char *engine = event != NULL ? context_string("papi.event.engine", names[i]) : NULL;
+    for (int i = 0; i < all.count; i++) {
+        const char *event = name_after(all.names[i], "cgroup.");
+        char *engine = event != NULL ? context_string("papi.event.engine", all.names[i]) : NULL;
 
         if (engine != NULL && *engine != '\0')
             list_append(counted, mem_strdup(event));
         free(engine);
     }
-    if (count > 0) {
-        free(ids);
-        free(names);
-    }
+    instances_release(&all);
 }
 
 static void add_logged(const char *metric, void *names)

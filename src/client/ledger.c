@@ -110,9 +110,7 @@ static void take_facts(struct job *job, const struct member *member)
 
 static void take_members(struct ledger *ledger)
 {
-    int *ids = NULL;
-    char **names = NULL;
-    int count = pmGetInDom(ledger->roster.metrics[FACT_EXITED].desc.indom, &ids, &names);
+    struct instances all = instances_of(ledger->roster.metrics[FACT_EXITED].desc.indom);
 
     for (size_t i = 0; i < ledger->by_instance.capacity; i++) {
         struct job *job = ledger->by_instance.slots[i].value;
@@ -121,20 +119,17 @@ static void take_members(struct ledger *ledger)
             job->vanished = !job->exited;
     }
     map_clear(&ledger->by_instance);
-    for (int i = 0; i < count; i++) {
-        const struct member *member = roster_find(&ledger->roster, ids[i]);
-        struct job *job = member != NULL ? job_for(ledger, member, names[i]) : NULL;
+    for (int i = 0; i < all.count; i++) {
+        const struct member *member = roster_find(&ledger->roster, all.ids[i]);
+        struct job *job = member != NULL ? job_for(ledger, member, all.names[i]) : NULL;
 
         if (job == NULL)
             continue;
         take_facts(job, member);
         job->seen_at = ledger->time;
-        map_put(&ledger->by_instance, (uint64_t)ids[i] + 1, job);
+        map_put(&ledger->by_instance, (uint64_t)all.ids[i] + 1, job);
     }
-    if (count > 0) {
-        free(ids);
-        free(names);
-    }
+    instances_release(&all);
 }
 
 /* A count that fell has started again.  If one that rose has too, this gives too little. */

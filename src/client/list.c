@@ -8,6 +8,7 @@
 #include "client/print.h"
 #include "client/subcommands.h"
 #include "client/words.h"
+#include "base/protocol.h"
 
 enum style {
     STYLE_TABLE,
@@ -121,9 +122,8 @@ static void cut_at(char *text, const char *phrase)
 /* NULL if the event counts here.  Takes the line that says otherwise off `help`. */
 static const char *obstacle(const struct search *search, const char *name, char *help)
 {
-    static const char marker[] = "Not countable here: ";
     size_t index = list_find_text(&search->events.missing, name);
-    char *line = strstr(help, marker);
+    char *line = strstr(help, NOT_COUNTABLE);
 
     if (line != NULL) {
         line[strcspn(line, "\n")] = '\0';
@@ -131,7 +131,7 @@ static const char *obstacle(const struct search *search, const char *name, char 
     }
     if (index < search->events.missing.count)
         return search->events.reasons.items[index];
-    return line != NULL ? line + strlen(marker) : NULL;
+    return line != NULL ? line + strlen(NOT_COUNTABLE) : NULL;
 }
 
 static void print_indented(const char *text)
@@ -174,7 +174,7 @@ static void print_event(struct search *search, const struct hit *hit)
         cut_at(help, "The total of the host.");
         print_indented(strstr(help, summary) != NULL ? "" : summary);
         print_indented(help);
-        fputs(reason != NULL ? "    Not countable here: " : "    Counts here.", stdout);
+        fputs(reason != NULL ? "    " NOT_COUNTABLE : "    Counts here.", stdout);
         print_plain(stdout, reason != NULL ? reason : "");
         fputs("\n\n", stdout);
     }

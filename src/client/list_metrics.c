@@ -4,6 +4,7 @@
 #include "client/print.h"
 #include "client/spelling.h"
 #include "client/words.h"
+#include "base/protocol.h"
 
 enum {
     MEMBERS_SHOWN = 4,
@@ -113,7 +114,7 @@ static void print_in_full(const struct metric_def *def)
     print_detail("Formula: ", formula.text);
     print_detail("Unit: ", def->unit);
     print_detail("Groups: ", def->groups);
-    print_detail("Not countable here: ", def->reason);
+    print_detail(NOT_COUNTABLE, def->reason);
     putchar('\n');
     free(formula.text);
 }

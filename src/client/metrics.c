@@ -42,22 +42,16 @@ static void add_all(struct metrics *metrics, const struct metric *fields, const 
     const pmValueSet *titles = record->vset[TITLE];
     pmInDom indom = fields[TITLE].desc.indom;
     long double signature = 0;
-    int *ids = NULL;
-    char **names = NULL;
-    int count = context_is_archive() ? pmGetInDomArchive(indom, &ids, &names)
-                                     : pmGetInDom(indom, &ids, &names);
+    struct instances all = instances_ever_of(indom);
 
     for (int i = 0; i < titles->numval; i++)
-        for (int k = 0; k < count; k++)
-            if (ids[k] == titles->vlist[i].inst)
-                add(metrics, record, ids[k], names[k]);
+        for (int k = 0; k < all.count; k++)
+            if (all.ids[k] == titles->vlist[i].inst)
+                add(metrics, record, all.ids[k], all.names[k]);
     metrics->has_formulas =
         metric_number_at(&fields[SIGNATURE], record->vset[SIGNATURE], 0, &signature) == 0;
     metrics->signature = (uint32_t)signature;
-    if (count > 0) {
-        free(ids);
-        free(names);
-    }
+    instances_release(&all);
 }
 
 static void fetch_formulas(struct metrics *metrics)

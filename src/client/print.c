@@ -8,19 +8,9 @@
 #include "client/context.h"
 #include "client/words.h"
 
-/* To free(). */
-static char *escape(const char *text, const char *also)
-{
-    size_t size = 4 * strlen(text) + 1;
-    char *escaped = mem_alloc(size, 1);
-
-    text_escape(escaped, size, text, also);
-    return escaped;
-}
-
 void print_plain(FILE *out, const char *text)
 {
-    char *escaped = escape(text, "");
+    char *escaped = text_escaped(text, "");
 
     fputs(escaped, out);
     free(escaped);
@@ -34,7 +24,7 @@ void print_json_string(FILE *out, const char *text)
     }
 
     /* Walks both together: `escaped` has \ooo for each byte of `text` that JSON cannot hold. */
-    char *escaped = escape(text, "\"\\");
+    char *escaped = text_escaped(text, "\"\\");
     const unsigned char *in = (const unsigned char *)text;
 
     fputc('"', out);

@@ -106,11 +106,7 @@ void statement_table(FILE *out, const struct ledger *ledger, const struct list *
 /* A spreadsheet takes a field that begins with one of these four for a formula. */
 static void print_csv_text(FILE *out, const char *text)
 {
-    size_t size = text != NULL ? 4 * strlen(text) + 1 : 1;
-    char *escaped = mem_alloc(size, 1);
-
-    text_escape(escaped, size, text != NULL ? text : "", "");
-
+    char *escaped = text_escaped(text != NULL ? text : "", "");
     bool formula = escaped[0] != '\0' && strchr("=+-@", escaped[0]) != NULL;
     const char *quote = strpbrk(escaped, ",\"") != NULL ? "\"" : "";
 

@@ -243,21 +243,16 @@ static void name_rows(struct table *table)
         column++;
 
     pmInDom indom = column->metric.desc.indom;
-    int *ids = NULL;
-    char **names = NULL;
-    int count = pmGetInDom(indom, &ids, &names);
+    struct instances all = instances_of(indom);
 
-    for (int i = 0; i < count; i++) {
-        const struct row wanted = {.instance = ids[i]};
+    for (int i = 0; i < all.count; i++) {
+        const struct row wanted = {.instance = all.ids[i]};
         struct row *row = bsearch(&wanted, table->rows, table->count, sizeof wanted, by_instance);
 
         if (row != NULL && row->name == NULL)
-            row->name = mem_strdup(names[i]);
+            row->name = mem_strdup(all.names[i]);
     }
-    if (count > 0) {
-        free(ids);
-        free(names);
-    }
+    instances_release(&all);
     for (size_t i = 0; i < table->count; i++) {
         struct row *row = &table->rows[i];
 

@@ -40,7 +40,8 @@ int hold_set(const char *name, uint64_t until, struct reason *why)
     struct hold *hold = NULL;
 
     if (strlen(name) >= sizeof(hold->name) || strchr(name, '\n') != NULL)
-        return reason_set(why, PM_ERR_BADSTORE, "a hold's name is one line of at most %zu bytes",
+        return reason_set(why, PM_ERR_BADSTORE,
+                          "the name of a suspension is one line of at most %zu bytes",
                           sizeof(hold->name) - 1);
     for (size_t i = 0; hold == NULL && i < holds.count; i++) {
         if (strcmp(((struct hold *)holds.items[i])->name, name) == 0)

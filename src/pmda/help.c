@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "event/catalog.h"
 #include "pmda/fixed.h"
+#include "base/protocol.h"
 
 /* Compiled in, since newhelp cannot index names that are dynamic, and the DSO has no folder. */
 __asm__(".pushsection .rodata\n"
@@ -73,7 +74,7 @@ static char *for_event(struct metric metric, const struct event *event, bool one
         if (metric.id != event->id)
             buffer_printf(&out, "\n\nThis name is an alias of %s.", event->name);
         if (metric_check(metric.view, event, &why) < 0)
-            buffer_printf(&out, "\n\nNot countable here: %s", why.text);
+            buffer_printf(&out, "\n\n" NOT_COUNTABLE "%s", why.text);
     }
     if (one_line && unit_of(event) != NULL)
         buffer_printf(&out, " (%s)", unit_of(event));

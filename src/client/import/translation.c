@@ -5,6 +5,7 @@
 #include "client/failure.h"
 #include "client/words.h"
 #include "event/names.h"
+#include "base/protocol.h"
 
 enum {
     NAME_ROOM = 64, /* of a custom event */
@@ -134,7 +135,7 @@ static double scale_of(pmID id)
 static char *describe(struct carried *carried, const char *spec)
 {
     struct list events = {0};
-    struct metric metric;
+    struct metric metric = {0};
     char *reason = definitions_of(spec, &events);
     const struct definition *event = reason == NULL ? events.items[0] : NULL;
     /* The old values are those of each CPU, which a hybrid CPU has where it has no total. */
@@ -144,7 +145,7 @@ static char *describe(struct carried *carried, const char *spec)
         (events.count > 1 || event_metric(view, event->mode, event->name, &metric) < 0))
         reason = mem_strdup("it is not one event");
     else if (event != NULL)
-        reason = line_of_help(metric.id, "Not countable here: ");
+        reason = line_of_help(metric.id, NOT_COUNTABLE);
     if (event != NULL && reason == NULL) {
         struct metric lasting;
         char *custom = custom_name(carried->setting->name);

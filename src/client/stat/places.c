@@ -199,18 +199,13 @@ static void add_cpus(struct places *places, const struct request *request)
 
 static void open_host(struct places *places, const struct metric *clock, bool warn)
 {
-    int *ids = NULL;
-    char **names = NULL;
-    int cpus = pmGetInDom(clock->desc.indom, &ids, &names);
+    struct instances all = instances_of(clock->desc.indom);
     struct metric total;
 
-    places->host = (struct place){
-        .name = mem_strdup("host"), .cpus = cpus > 0 ? (size_t)cpus : 0, .socket = -1};
+    places->host =
+        (struct place){.name = mem_strdup("host"), .cpus = (size_t)all.count, .socket = -1};
     add_instance(&places->host, (int)PM_IN_NULL);
-    if (cpus > 0) {
-        free(ids);
-        free(names);
-    }
+    instances_release(&all);
     if (!warn || metric_find("papi.system.perf.CPU_CLOCK", &total) < 0)
         return;
 
@@ -266,14 +261,12 @@ void places_follow(struct places *places, pid_t command)
 
 void places_list_threads(struct places *places, const struct count *clock)
 {
-    int *ids = NULL;
-    char **names = NULL;
-    int count = pmGetInDom(clock->metric.desc.indom, &ids, &names);
+    struct instances all = instances_of(clock->metric.desc.indom);
     struct map by_id = {0};
 
     free_places(places);
-    for (int i = 0; i < count; i++)
-        map_put(&by_id, (uint64_t)ids[i] + 1, names[i]);
+    for (int i = 0; i < all.count; i++)
+        map_put(&by_id, (uint64_t)all.ids[i] + 1, all.names[i]);
     for (size_t i = 0; i < clock->rates.count; i++) {
         const struct trace *trace = &clock->rates.traces[i];
         const char *name = map_get(&by_id, (uint64_t)trace->instance + 1);
@@ -288,10 +281,7 @@ void places_list_threads(struct places *places, const struct count *clock)
         add_instance(place, trace->instance);
     }
     map_clear(&by_id);
-    if (count > 0) {
-        free(ids);
-        free(names);
-    }
+    instances_release(&all);
 }
 
 struct place place_of_boxes(const struct place *place, const struct count *count)

@@ -161,6 +161,7 @@ void trial_run(const struct trial *trial, struct check checks[TRIAL_SCOPES])
     struct list events = {0};
     char *unknown = definitions_of(trial->entry, &events);
     const struct definition *event = unknown == NULL ? events.items[0] : NULL;
+    const char *rivals_scope = strcmp(trial->scopes[0], "proc") == 0 ? "proc" : "system";
     bool any = false;
 
     for (size_t i = 0; trial->scopes[i] != NULL; i++) {
@@ -184,7 +185,7 @@ void trial_run(const struct trial *trial, struct check checks[TRIAL_SCOPES])
         free(failure);
     }
     if (trial->multiplexed)
-        add_rivals(&counts, strcmp(trial->scopes[0], "proc") == 0 ? "proc" : "system");
+        add_rivals(&counts, rivals_scope);
     counts_start(&counts);
     for (size_t i = 0; trial->scopes[i] != NULL; i++) {
         if (own[i] != NULL && own[i]->dropped)
