@@ -32,9 +32,8 @@ static char *list_entries(const struct list *entries)
         buffer_printf(&out, "%s%s", i ? " " : "",
                       ((const struct config_entry *)entries->items[i])->text);
 
-    char *escaped = mem_alloc(out.length * 4 + 1, 1);
+    char *escaped = text_escaped(out.text != NULL ? out.text : "", "");
 
-    text_escape(escaped, out.length * 4 + 1, out.text != NULL ? out.text : "", "");
     free(out.text);
     return escaped;
 }

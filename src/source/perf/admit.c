@@ -104,10 +104,9 @@ unsigned admit_general_on_cpus(const struct pmu *pmu)
     return usage_general(pressure_around(&trial).usage);
 }
 
-bool admit_papi_forced(const struct target *target, const struct pmu *pmu)
+bool admit_papi_forced(enum scope scope, const struct pmu *pmu)
 {
-    return env.config->engine == ENGINE_CHOICE_PAPI && target->scope == SCOPE_HOST &&
-           pmu->kind == PMU_CORE;
+    return env.config->engine == ENGINE_CHOICE_PAPI && scope == SCOPE_HOST && pmu->kind == PMU_CORE;
 }
 
 static bool sweep_fits(const struct target *target, const struct pmu *pmu,
@@ -156,7 +155,8 @@ static int check_pmu(const struct counter *candidate, const struct pmu *pmu, str
         limits_unlearn(pmu);
 
     struct loads loads = plan_trial(candidate, pmu);
-    int error = admit_papi_forced(target, pmu) ? check_forced_papi(pmu, &loads.firm, why) : 0;
+    int error =
+        admit_papi_forced(target->scope, pmu) ? check_forced_papi(pmu, &loads.firm, why) : 0;
 
     if (error == 0 && candidate->sweep && !sweep_fits(target, pmu, &loads))
         error = reason_set(why, -EBUSY,

@@ -28,7 +28,7 @@ static enum engine choose_engine(const struct pmu_context *context)
     if (!context_is_hosts(context) || pmu->kind != PMU_CORE || pmu->core_type != NULL ||
         firm->groups != 1 || firm->needs_perf || !library_papi_on(NULL))
         return ENGINE_PERF;
-    if (admit_papi_forced(context->target, pmu))
+    if (admit_papi_forced(context->target->scope, pmu))
         return ENGINE_PAPI;
     if (env.config->engine == ENGINE_CHOICE_PERF || papi_given_up ||
         admit_general_on_cpus(pmu) + PAPI_LEAVES_FREE > limits_of(pmu)->general)

@@ -11,7 +11,7 @@ int lend_check(const struct event *event, struct reason *why)
 {
     int error = perf_check_attribution(event, why);
 
-    if (error == 0 && admit_papi_forced(env_host(), event->parts[0].pmu))
+    if (error == 0 && admit_papi_forced(SCOPE_HOST, event->parts[0].pmu))
         return reason_set(why, -EOPNOTSUPP,
                           "the config says engine = papi, and PAPI's counters cannot be shared out "
                           "among tasks: use engine = auto");
