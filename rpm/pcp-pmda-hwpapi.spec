@@ -61,7 +61,7 @@ tables/make-tables build/tables %{kernel_source}
 %make_install
 # PCP's directories differ between distributions, so the list is made from what was installed.
 {
-    find %{buildroot} -type d \( -name hwpapi -o -name papi \) -printf '%%%%dir /%%P\n'
+    find %{buildroot} -type d \( -path '*/hwpapi*' -o -name papi \) -printf '%%%%dir /%%P\n'
     find %{buildroot} ! -type d -printf '/%%P\n' |
         sed -e 's|^%{_sysconfdir}/pcp/|%%config(noreplace) &|' -e 's|^%{_mandir}/.*|&*|'
 } | grep -v %{_datadir}/pcp/hwpapi >files.list
