@@ -121,6 +121,24 @@ INLINE void read_command(__u64 *command, const struct task_struct *task)
     command[1] = words[1];
 }
 
+INLINE struct renaming *renaming_of(const struct task_struct *task)
+{
+    return &shared.renamings[(__u32)task->pid % RENAMINGS];
+}
+
+/* A slice that begins while the task is being renamed would else go to its old name, all of it. */
+INLINE void read_coming_command(__u64 *command, const struct task_struct *task)
+{
+    const struct renaming *renaming = renaming_of(task);
+
+    read_command(command, task);
+    if (((renaming->pid ^ (__u32)task->pid) | (renaming->started ^ task->start_time) |
+         (renaming->before[0] ^ command[0]) | (renaming->before[1] ^ command[1])) == 0) {
+        command[0] = renaming->after[0];
+        command[1] = renaming->after[1];
+    }
+}
+
 /* Whose the task's time is.  Returns the address of its cgroup. */
 INLINE __u64 make_key(struct row_key *key, const struct task_struct *task, __u32 cpu)
 {
@@ -138,7 +156,7 @@ INLINE __u64 make_key(struct row_key *key, const struct task_struct *task, __u32
         key->started = task->group_leader->start_time;
     }
     if (task->pid != 0 && (follow & (FOLLOW_COMMANDS | FOLLOW_THREADS)))
-        read_command(key->command, task);
+        read_coming_command(key->command, task);
     return cgroup_of(task, &key->cgroup);
 }
 
@@ -442,19 +460,26 @@ INLINE void rename_current(const struct rename_arguments *arguments)
     const struct task_struct *task = arguments->task;
     __u32 cpu = bpf_get_smp_processor_id();
 
-    if (!(shared.follow & (FOLLOW_COMMANDS | FOLLOW_THREADS)) ||
-        (__u64)task != bpf_get_current_task())
-        return;
+    struct renaming *renaming = renaming_of(task);
+    struct renaming news = {.started = task->start_time, .pid = (__u32)task->pid};
 
-    struct cpu_state *state = enter(cpu);
+    read_command(news.before, task);
+    (void)bpf_probe_read_kernel_str(news.after, COMMAND, arguments->name);
 
-    if (state == NULL)
-        return;
-    charge(state, task, cpu, false);
-    begin_slice(state, task, cpu);
-    state->record.key.command[0] = state->record.key.command[1] = 0;
-    (void)bpf_probe_read_kernel_str(state->record.key.command, COMMAND, arguments->name);
-    leave(state);
+    bool charges = (shared.follow & (FOLLOW_COMMANDS | FOLLOW_THREADS)) &&
+                   (__u64)task == bpf_get_current_task();
+    struct cpu_state *state = charges ? enter(cpu) : NULL;
+
+    if (state != NULL)
+        charge(state, task, cpu, false);
+    *renaming = news;
+    if (state != NULL) {
+        begin_slice(state, task, cpu);
+        /* Another CPU may have taken the place of `renaming` already. */
+        state->record.key.command[0] = news.after[0];
+        state->record.key.command[1] = news.after[1];
+        leave(state);
+    }
 }
 
 SEC("tp_btf/task_rename")

@@ -10,6 +10,7 @@
 #include <linux/types.h>
 
 enum {
+    RENAMINGS = 64,
     SLOTS = 16,   /* kernel encodings that are shared out at once */
     LEVELS = 24,  /* of the cgroup hierarchy, from its root, that a row knows its ancestors for */
     COMMAND = 16, /* TASK_COMM_LEN */
@@ -83,6 +84,14 @@ struct notice {
 };
 
 /* One of these for the whole host. */
+/* The kernel tells of a new name just before the task has it. */
+struct renaming {
+    __u64 started; /* with the pid, it tells the task */
+    __u32 pid;
+    __u64 before[2];
+    __u64 after[2];
+};
+
 struct shared {
     /* The agent writes these. */
     __u32 follow;
@@ -98,6 +107,8 @@ struct shared {
     __u64 lost_rows;    /* slices that are gone */
     __u64 lost_notices; /* of cgroups */
     __u64 unseen;       /* switches that the kernel did not report */
+
+    struct renaming renamings[RENAMINGS]; /* the latest, by pid */
 };
 
 /* Slots as bits. */
