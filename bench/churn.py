@@ -45,7 +45,7 @@ SETTINGS = [
     "[events]\nenable = page-faults, cgroup.perf.CPU_CLOCK\n",
     "[limits]\ndescriptors = 64\ncgroups = 3\n",
     "[cgroups]\nsource = perf\n",
-    "[agent]\nkeep_ended = 1\n[processes]\nmatch = sleep\n",
+    "[agent]\nkeep_ended = 1\n[processes]\nmatch = soak-sleep\n",
     "[agent]\ncache_age = soon\n",
     "[no such section\n",
     "",
@@ -141,6 +141,9 @@ class Churn:
         self.steady, self.killed = Site(rig, self.parent), Site(rig, self.parent)
         self.processes: dict[subprocess.Popen[str], Path] = {}
         self.serial = 0
+        # A name of its own, or the agents would attach whatever else sleeps on this host.
+        self.sleep = self.steady.home / "soak-sleep"
+        self.sleep.symlink_to("/bin/sleep")
         self.witness = Client(self.steady.pmcd, ["papi.system.perf.PAGE_FAULTS"], 1)
         self.witnessed = 0
 
@@ -220,7 +223,7 @@ class Churn:
             self.end(self.random.choice(list(self.processes)))
             return
         home = self.random.choice([self.parent, *sorted(self.parent.glob("c*[0-9]"))])
-        process = self.rig.spawn("sh", "-c", "while sleep 0.5; do :; done", quiet=True)
+        process = self.rig.spawn("sh", "-c", f"while {self.sleep} 0.5; do :; done", quiet=True)
         (home / "cgroup.procs").write_text(str(process.pid), "utf-8")
         self.processes[process] = home
         for site in (self.steady, self.killed):
