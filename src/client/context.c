@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "client/failure.h"
 
 enum {
@@ -115,8 +116,7 @@ bool context_is_local(const pmOptions *options)
     const char *host = options->nhosts > 0 ? options->hosts[0] : "local:";
 
     return options->context != PM_CONTEXT_ARCHIVE &&
-           (strncmp(host, "local:", strlen("local:")) == 0 ||
-            strncmp(host, "unix:", strlen("unix:")) == 0);
+           (text_after(host, "local:") != NULL || text_after(host, "unix:") != NULL);
 }
 
 static struct instances list_instances(int (*get)(pmInDom, int **, char ***), pmInDom indom)

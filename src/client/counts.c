@@ -1,6 +1,7 @@
 #include "client/counts.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "client/seconds.h"
 
 /* The agent opens counters in the background when that takes long. */
@@ -30,7 +31,7 @@ static bool is_in(const struct count *count, const char *scope)
 static void look_up(struct count *count)
 {
     char *name =
-        strncmp(count->name, "component.", strlen("component.")) == 0
+        text_after(count->name, "component.") != NULL
             ? mem_printf("papi.%s", count->name)
             : mem_printf("papi.%s.%s%s", count->scope, mode_prefix(count->mode), count->name);
     int error = metric_find(name, &count->metric);
@@ -304,7 +305,7 @@ static void fall_back_to_user_mode(struct counts *counts)
         struct count *count = tried.items[i];
 
         /* Of the two reasons, the second tells more only if it is not about the mode. */
-        if (count->dropped && strncmp(count->reason, "user mode", strlen("user mode")) == 0) {
+        if (count->dropped && text_after(count->reason, "user mode") != NULL) {
             free(count->reason);
             count->reason = mem_strdup(count->refusal);
             count->error = PM_ERR_PERMISSION;

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "client/context.h"
 #include "client/failure.h"
 #include "client/print.h"
@@ -60,8 +61,7 @@ static void choose(const char *link, const char *word)
 
 static void add_name(const char *name, void *names)
 {
-    if (strncmp(name, "papi.event.", strlen("papi.event.")) != 0 &&
-        strncmp(name, "papi.agent.", strlen("papi.agent.")) != 0)
+    if (text_after(name, "papi.event.") == NULL && text_after(name, "papi.agent.") == NULL)
         list_append(names, mem_strdup(name));
 }
 

@@ -6,8 +6,6 @@
 #include <papi.h>
 #include <perfmon/pfmlib.h>
 
-#include "base/text.h"
-
 static bool started;
 static bool papi_on;
 static struct reason papi_off;
@@ -87,18 +85,4 @@ const char *library_papi_version(void)
                    PAPI_VERSION_MINOR(version), PAPI_VERSION_REVISION(version),
                    PAPI_VERSION_INCREMENT(version));
     return text;
-}
-
-char *library_present_pmus(void)
-{
-    struct buffer names = {0};
-
-    /* Past PFM_PMU_MAX too, since the library may be newer than its header. */
-    for (int pmu = 0; pmu < 4 * PFM_PMU_MAX; pmu++) {
-        pfm_pmu_info_t info = {.size = sizeof(info)};
-
-        if (pfm_get_pmu_info((pfm_pmu_t)pmu, &info) == PFM_SUCCESS && info.is_present)
-            buffer_printf(&names, "%s%s", names.length > 0 ? " " : "", info.name);
-    }
-    return names.text;
 }

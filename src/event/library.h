@@ -16,7 +16,5 @@ void library_finish(void);
 bool library_papi_on(struct reason *why_not);
 /* The running PAPI's version, such as "7.0.0.0". */
 const char *library_papi_version(void);
-/* libpfm4's own names for the PMUs that it finds here, between spaces.  To free(). */
-char *library_present_pmus(void);
 
 #endif

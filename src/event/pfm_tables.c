@@ -352,7 +352,7 @@ static void add_member(const pfm_pmu_info_t *info)
     free(name);
 }
 
-void pfm_tables_add(void)
+static void each_pmu(void (*visit)(const pfm_pmu_info_t *info, void *context), void *context)
 {
     /* The library may be newer than its header, so PFM_PMU_MAX is no limit. */
     for (int id = 0; id < MOST_PMUS; id++) {
@@ -361,10 +361,38 @@ void pfm_tables_add(void)
 
         if (result == PFM_ERR_INVAL || result == PFM_ERR_NOINIT)
             break;
-        if (result == PFM_SUCCESS && info.first_event != -1 &&
-            (info.type == PFM_PMU_TYPE_CORE || info.type == PFM_PMU_TYPE_UNCORE))
-            add_member(&info);
+        if (result == PFM_SUCCESS)
+            visit(&info, context);
     }
+}
+
+static void add_if_it_has_events(const pfm_pmu_info_t *info, void *unused)
+{
+    (void)unused;
+    if (info->first_event != -1 &&
+        (info->type == PFM_PMU_TYPE_CORE || info->type == PFM_PMU_TYPE_UNCORE))
+        add_member(info);
+}
+
+void pfm_tables_add(void)
+{
+    each_pmu(add_if_it_has_events, NULL);
+}
+
+static void name_if_present(const pfm_pmu_info_t *info, void *context)
+{
+    struct buffer *names = context;
+
+    if (info->is_present)
+        buffer_printf(names, "%s%s", names->length > 0 ? " " : "", info->name);
+}
+
+char *pfm_tables_present_pmus(void)
+{
+    struct buffer names = {0};
+
+    each_pmu(name_if_present, &names);
+    return names.text;
 }
 
 static void note_presence(struct pfm_member *member)

@@ -15,6 +15,8 @@ struct pfm_member {
 };
 
 void pfm_tables_add(void);
+/* libpfm4's own names for the PMUs that it finds here, between spaces.  To free(). */
+char *pfm_tables_present_pmus(void);
 /* After devices_rescan(). */
 void pfm_tables_rescan(void);
 /* The table for a kind of core, or for this CPU if `core` is NULL; or NULL. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "event/ids.h"
 
 enum {
@@ -53,11 +54,8 @@ const struct temporary *temporary_by_id(uint32_t id)
 
 uint32_t temporary_by_name(const char *name)
 {
-    if (strncmp(name, TEMPORARY_PREFIX ".e", strlen(TEMPORARY_PREFIX ".e")) != 0)
-        return 0;
-
-    uint32_t id =
-        FIRST_TEMPORARY_ID + (uint32_t)strtoul(name + strlen(TEMPORARY_PREFIX ".e"), NULL, 10);
+    const char *number = text_after(name, TEMPORARY_PREFIX ".e");
+    uint32_t id = number != NULL ? FIRST_TEMPORARY_ID + (uint32_t)strtoul(number, NULL, 10) : 0;
 
     return temporary_by_id(id) != NULL && strcmp(temporary_by_id(id)->name, name) == 0 ? id : 0;
 }

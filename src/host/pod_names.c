@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #define LINKS "/var/log/containers"
 
@@ -99,7 +100,7 @@ bool pod_names_give(struct container *container)
         news |= set(&container->pod_name, link->pod);
         news |= set(&container->namespace, link->namespace);
         if (container->id != NULL && link->id[0] != '\0' &&
-            strncmp(container->id, link->id, strlen(link->id)) == 0)
+            text_after(container->id, link->id) != NULL)
             news |= set(&container->name, link->container);
     }
     return news;

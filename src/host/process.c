@@ -17,8 +17,8 @@
 #include "base/config.h"
 #include "base/deadline.h"
 #include "base/memory.h"
-#include "host/sysfs.h"
 #include "base/text.h"
+#include "host/sysfs.h"
 
 enum {
     COMMAND_MAX_BYTES = 15,          /* the kernel cuts a command's name here */

@@ -12,6 +12,7 @@
 #include "event/catalog.h"
 #include "event/ids.h"
 #include "event/library.h"
+#include "event/pfm_tables.h"
 
 uint64_t facts_auto_enable(void)
 {
@@ -58,7 +59,7 @@ char *facts_libraries(void)
 
 char *facts_libpfm(void)
 {
-    return library_present_pmus();
+    return pfm_tables_present_pmus();
 }
 
 static void add_portable_name(const struct listing *listing, void *context)

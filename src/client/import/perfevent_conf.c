@@ -8,6 +8,7 @@
 
 #include "base/cpuset.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "client/words.h"
 
 #define BLANKS " \t"
@@ -91,7 +92,7 @@ static bool take_option(struct setting *setting, const char *word)
         setting->scale = number;
     } else if (strcmp(word, "perf_scale") == 0) {
         setting->takes_kernels_scale = true;
-    } else if (strncmp(word, raw, strlen(raw)) == 0 && setting->raw_code == NULL &&
+    } else if (text_after(word, raw) != NULL && setting->raw_code == NULL &&
                is_made_of(word + strlen(raw), DIGITS "abcdefABCDEF")) {
         setting->raw_code = mem_strdup(word + strlen(raw));
     } else {
@@ -165,7 +166,7 @@ int perfevent_parse(char *text, size_t length, struct list *sections, int *line,
     if (strlen(text) != length)
         return reason_set(why, -EINVAL,
                           "a NUL byte: the file is UTF-16, or not text; save it as UTF-8");
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+    if (text_after(text, BYTE_ORDER_MARK) != NULL)
         text += strlen(BYTE_ORDER_MARK);
     while (error == 0 && *text != '\0') {
         size_t size = strcspn(text, "\r\n");

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #define SOURCED "PCP_ENV_DONE=y"
 
@@ -107,7 +108,7 @@ struct list environment_of_caller(void)
         read_settings(&settings);
     }
     for (char **each = environ; *each != NULL; each++) {
-        if (through_pcp && strncmp(*each, "PATH=", strlen("PATH=")) == 0)
+        if (through_pcp && text_after(*each, "PATH=") != NULL)
             list_append(&original, original_path(*each + strlen("PATH="), &parents));
         else if (!has(&settings, *each) || has(&parents, *each))
             list_append(&original, mem_strdup(*each));

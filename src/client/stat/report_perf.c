@@ -227,7 +227,7 @@ static void print_line(FILE *out, struct report *report, const struct result *re
         buffer_printf(&line, " %s",
                       result->place != &report->places->host ? result->place->name : "");
     buffer_printf(&line, " %s %8s%s%-26s", *remark.unit != '\0' ? "#" : " ", remark.value,
-                  strncmp(remark.unit, "of all", strlen("of all")) == 0 ? "% " : " ", remark.unit);
+                  text_after(remark.unit, "of all") != NULL ? "% " : " ", remark.unit);
     if (result->reason == NULL && result->value.count > 1)
         buffer_printf(&line, "  ( +- %5.2f%% )", mean_spread(&result->value));
     if (result->reason == NULL && result->coverage.value >= 0 && result->coverage.value < 1)

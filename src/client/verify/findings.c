@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "client/context.h"
 #include "client/print.h"
 #include "client/verify/peer.h"
@@ -92,8 +93,7 @@ static void write_processor(void)
         is_virtual |= strstr(line, " hypervisor") != NULL;
         line[strcspn(line, "\n")] = '\0';
         for (size_t i = 0; value != NULL && i < COUNT_OF(keys); i++)
-            if (strcspn(line, "\t:") == strlen(keys[i]) &&
-                strncmp(line, keys[i], strlen(keys[i])) == 0)
+            if (strcspn(line, "\t:") == strlen(keys[i]) && text_after(line, keys[i]) != NULL)
                 write_text(", ", keys[i], value + 2);
     }
     fputs(is_virtual ? ", \"hypervisor\": true}" : "}", stdout);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 /* Its standard output and error are one. */
 static bool spawn(struct peer *peer, const char *const *words)
@@ -93,8 +94,7 @@ char *peer_version(void)
         return NULL;
     close(peer.input);
 
-    bool answered =
-        fgets(line, sizeof line, peer.output) != NULL && strncmp(line, lead, strlen(lead)) == 0;
+    bool answered = fgets(line, sizeof line, peer.output) != NULL && text_after(line, lead) != NULL;
 
     reap(&peer);
     return answered ? mem_strndup(line + strlen(lead), strcspn(line + strlen(lead), "\n")) : NULL;

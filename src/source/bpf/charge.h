@@ -10,10 +10,10 @@
 #include <linux/types.h>
 
 enum {
-    RENAMINGS = 64,
-    SLOTS = 16,   /* kernel encodings that are shared out at once */
-    LEVELS = 24,  /* of the cgroup hierarchy, from its root, that a row knows its ancestors for */
-    COMMAND = 16, /* TASK_COMM_LEN */
+    RENAMINGS = 64, /* that are remembered at once */
+    SLOTS = 16,     /* kernel encodings that are shared out at once */
+    LEVELS = 24,    /* of the cgroup hierarchy, from its root, that a row knows its ancestors for */
+    COMMAND = 16,   /* TASK_COMM_LEN */
     NOTICE_PATH = 512,
 };
 
@@ -83,7 +83,6 @@ struct notice {
     char path[NOTICE_PATH]; /* it fills all of this if it was cut short */
 };
 
-/* One of these for the whole host. */
 /* The kernel tells of a new name just before the task has it. */
 struct renaming {
     __u64 started; /* with the pid, it tells the task */
@@ -92,6 +91,7 @@ struct renaming {
     __u64 after[2];
 };
 
+/* One of these for the whole host. */
 struct shared {
     /* The agent writes these. */
     __u32 follow;

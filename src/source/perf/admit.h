@@ -8,7 +8,7 @@
 int admit_check(const struct counter *candidate, struct reason *why);
 /* The general counters that the host and the deepest nest of cgroups take between them. */
 unsigned admit_general_on_cpus(const struct pmu *pmu);
-/* Whether the config wants PAPI, and nothing else, for the target's events on this PMU. */
+/* Whether the config wants PAPI, and nothing else, for that scope's events on this PMU. */
 bool admit_papi_forced(enum scope scope, const struct pmu *pmu);
 
 /* Keeps the account of what sweeps take. */
